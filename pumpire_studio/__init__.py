@@ -1,0 +1,1 @@
+"""Build and score tape-measured RGB-D benchmarks."""

@@ -1,0 +1,1 @@
+"""Frame sources (camera, recordings, folders, simulator) and the recorder."""

@@ -1,0 +1,1 @@
+"""Camera geometry, lengths, metrics and the annotation's plain data types."""

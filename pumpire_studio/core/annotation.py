@@ -1,0 +1,165 @@
+"""Everything that a person or a tracker adds to a recording."""
+
+import hashlib
+import json
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, model_validator
+
+from pumpire_studio.core.camera import Point
+from pumpire_studio.core.documents import Record
+
+ANNOTATION_VERSION = 1
+
+TrackerName = Literal["builtin", "cotracker3"]
+Origin = Literal["placed", "snapped", "builtin", "cotracker3"]
+State = Literal["manual", "confident", "doubtful", "hidden", "missing"]
+Environment = Literal["indoor", "outdoor"]
+Surface = Literal["transparent", "reflective", "repetitive", "textureless", "slender", "sharp-edge"]
+TRACKERS: tuple[TrackerName, ...] = get_args(TrackerName)
+ENVIRONMENTS: tuple[Environment, ...] = get_args(Environment)
+SURFACES: tuple[Surface, ...] = get_args(Surface)
+
+
+class _Stored(Record):
+    # A key that we ignored would be erased by the next save.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Label(_Stored):
+    """Where one sticker is in one frame. No position means that it is hidden there."""
+
+    position: Point | None
+    origin: Origin
+    doubt: str | None = None
+    accepted: bool = False
+    smeared: bool = False
+    """Blurred enough that a neighbouring frame would serve better."""
+    radius_px: PositiveFloat | None = None
+    """How large the sticker looks, if a tracker measured it. It only sets the magnification of crops."""
+
+    @property
+    def by_person(self) -> bool:
+        """Placed, accepted or hidden by a person: no machine may change it."""
+        return self.accepted or self.origin in ("placed", "snapped")
+
+    @property
+    def state(self) -> State:
+        if self.position is None:
+            return "hidden"
+        if self.by_person:
+            return "manual"
+        return "doubtful" if self.doubt else "confident"
+
+
+Labels = dict[NonNegativeInt, dict[str, Label]]
+"""By recorded frame, then by sticker."""
+
+
+class Pair(_Stored):
+    stickers: tuple[str, str]
+    readings_m: tuple[PositiveFloat, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return "–".join(self.stickers)
+
+    @property
+    def length_m(self) -> float | None:
+        return sum(self.readings_m) / len(self.readings_m) if self.readings_m else None
+
+
+class Approval(_Stored):
+    digest: str
+    """Of what was approved; see `Annotation.digest`."""
+    override_reason: str | None = None
+    overridden: tuple[str, ...] = ()
+    """The codes of the checks that the reason answers."""
+
+
+class AuditClick(_Stored):
+    """A blind second click on a sticker that already had a label."""
+
+    frame: NonNegativeInt
+    sticker: str
+    position: Point
+
+
+class Annotation(_Stored):
+    format: Literal["pumpire-annotation"]
+    format_version: Literal[1]
+    recording_id: str
+    stickers: Annotated[tuple[str, ...], Field(min_length=2)]
+    pairs: Annotated[tuple[Pair, ...], Field(min_length=1)]
+    environment: Environment | None = None
+    surfaces: tuple[Surface, ...] = ()
+    approval: Approval | None = None
+    chosen: tuple[NonNegativeInt, ...]
+    trim: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    """The first and last recorded frames that may be chosen."""
+    excluded: tuple[NonNegativeInt, ...] = ()
+    """Frames that a person ruled out."""
+    pinned: tuple[NonNegativeInt, ...] = ()
+    """Frames that a person swapped in."""
+    audit: tuple[AuditClick, ...] = ()
+    labels: Labels = Field(default_factory=dict)
+
+    @classmethod
+    def blank(cls, recording_id: str) -> Self:
+        return cls(
+            format="pumpire-annotation",
+            format_version=1,
+            recording_id=recording_id,
+            stickers=("A", "B"),
+            pairs=(Pair(stickers=("A", "B")),),
+            chosen=(),
+        )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        named = {name for pair in self.pairs for name in pair.stickers}.union(*self.labels.values())
+        if unknown := named - set(self.stickers):
+            raise ValueError(f"{min(unknown)!r} is not among the stickers")
+        if len(set(self.stickers)) < len(self.stickers) or any(len(set(pair.stickers)) < 2 for pair in self.pairs):
+            raise ValueError("a sticker is named twice")
+        if list(self.chosen) != sorted(set(self.chosen)):
+            raise ValueError("the chosen frames are not distinct and in order")
+        return self
+
+    def label(self, frame: int, sticker: str) -> Label | None:
+        return self.labels.get(frame, {}).get(sticker)
+
+    def position(self, frame: int, sticker: str) -> Point | None:
+        label = self.label(frame, sticker)
+        return label.position if label else None
+
+    def state(self, frame: int, sticker: str) -> State:
+        label = self.label(frame, sticker)
+        return label.state if label else "missing"
+
+    def states(self, frame: int) -> set[State]:
+        return {self.state(frame, sticker) for sticker in self.stickers}
+
+    def anchors(self, sticker: str) -> dict[int, Point]:
+        """The positions that a person placed or accepted, by frame."""
+        labels = ((frame, self.label(frame, sticker)) for frame in sorted(self.labels))
+        return {frame: label.position for frame, label in labels if label and label.by_person and label.position}
+
+    def digest(self) -> str:
+        """Covers the chosen frames, their labels and the tape, so that a change to any withdraws approval.
+
+        Stored approvals depend on these exact bytes.
+        """
+        labels = [[(self.position(f, name), self.state(f, name)) for name in self.stickers] for f in self.chosen]
+        tapes = [([self.stickers.index(name) for name in pair.stickers], pair.readings_m) for pair in self.pairs]
+        return hashlib.sha256(json.dumps([self.chosen, labels, tapes]).encode()).hexdigest()
+
+    @property
+    def approved(self) -> bool:
+        return self.approval is not None and self.approval.digest == self.digest()
+
+    @property
+    def usable_frames(self) -> list[int]:
+        """The chosen frames that a release takes: every sticker is located, and approval has answered any doubt."""
+        allowed = {"manual", "confident", "doubtful"} if self.approved else {"manual", "confident"}
+        return [frame for frame in self.chosen if self.states(frame) <= allowed]

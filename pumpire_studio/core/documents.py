@@ -1,0 +1,65 @@
+"""JSON files, validated as they are read, so that the code inside can trust them."""
+
+import json
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.limits import MAX_JSON_BYTES
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Record(BaseModel):
+    """Immutable plain data."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        """A copy with some fields replaced. The new values are not validated."""
+        return self.model_copy(update=changes)
+
+
+def read_json(path: Path) -> Any:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise PumpireError(f"{path} is larger than the {MAX_JSON_BYTES >> 20} MB that a JSON file may be.")
+    return parse_json(path.read_bytes(), path)
+
+
+def parse_json(content: bytes | str, source: object) -> Any:
+    def without_repeats(entries: list[tuple[str, Any]]) -> dict[str, Any]:
+        merged = dict(entries)
+        if len(merged) < len(entries):
+            for key, value in entries:
+                if merged[key] != value:
+                    raise PumpireError(f'{source} gives "{key}" twice, with different values.')
+        return merged
+
+    try:
+        return json.loads(content, object_pairs_hook=without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise PumpireError(f"{source} is not valid JSON: {error}.") from None
+
+
+def validate(model: type[Model], data: object, source: object) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc'])) or 'its content'}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()[:5]
+        ]
+        raise PumpireError(f"{source} cannot be used ({'; '.join(faults)}).") from None
+
+
+def read_document(model: type[Model], path: Path) -> Model:
+    return validate(model, read_json(path), path)
+
+
+def refuse_newer(data: object, supported_version: int, source: object) -> None:
+    """Call before validating: a newer file may be perfectly sound and still not fit our models."""
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > supported_version:
+        raise PumpireError(f"{source} was written by a newer Pumpire Studio (format {version}); upgrade to open it.")

@@ -1,0 +1,76 @@
+"""Files and folders that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from pumpire_studio.core.errors import PumpireError
+
+PARTIAL_PREFIX = ".pumpire-partial-"
+
+
+@contextmanager
+def staged_file(destination: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `destination` once the block has ended well."""
+    aside = destination.with_name(PARTIAL_PREFIX + secrets.token_hex(6))
+    try:
+        yield aside
+        flush_to_disk(aside)
+        aside.replace(destination)
+    except OSError as error:
+        error.filename = str(destination)
+        raise
+    finally:
+        with suppress(OSError):
+            aside.unlink()
+
+
+def write_atomically(destination: Path, content: bytes) -> None:
+    with staged_file(destination) as aside:
+        aside.write_bytes(content)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def staged_folder(destination: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `destination` once the block has ended well. Never overwrites."""
+    destination = destination.absolute()
+    refuse_existing(destination)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(destination.parent)
+    holder = destination.with_name(PARTIAL_PREFIX + secrets.token_hex(6))
+    holder.mkdir()
+    try:
+        with FileLock(holder / "lock"):
+            (content := holder / "content").mkdir()
+            yield content
+            refuse_existing(destination)
+            with suppress(FileNotFoundError):
+                destination.rmdir()
+            content.rename(destination)
+    finally:
+        shutil.rmtree(holder, ignore_errors=True)
+
+
+def refuse_existing(destination: Path) -> None:
+    """An empty folder counts as free, since people often make one first."""
+    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+        raise PumpireError(f"{destination} already exists and is never overwritten; choose another name.")
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """A killed writer can leave gigabytes behind. A living one still holds its lock."""
+    for content in parent.glob(f"{PARTIAL_PREFIX}*/content"):
+        with suppress(OSError):  # filelock's Timeout is one
+            with FileLock(content.with_name("lock"), timeout=0):
+                shutil.rmtree(content)
+            shutil.rmtree(content.parent)

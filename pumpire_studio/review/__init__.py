@@ -1,0 +1,1 @@
+"""Edits, undo, checks and approval: all that the window and the commands do to a scene."""

@@ -1,0 +1,1 @@
+"""Scenes and workspaces on disk, and the choice of their frames."""

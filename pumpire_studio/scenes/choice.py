@@ -1,0 +1,59 @@
+"""Choosing a scene's 64 frames. Depth and the tape have no say in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pumpire_studio.core.annotation import Annotation
+
+CHOSEN_FRAMES = 64
+FEWEST_FRAMES = 10
+
+# How far, in even spacings, the choice strays to avoid a smeared or unsure frame, and to keep one that a person
+# may have looked at already. Both are bounded, so that a difficult stretch of the recording is still sampled.
+_STRAY_TO_AVOID = 1.2
+_STRAY_TO_KEEP = 0.6
+
+
+def eligible_frames(annotation: Annotation, numbers: Sequence[int]) -> list[int]:
+    first, last = annotation.trim or (numbers[0], numbers[-1])
+    excluded = set(annotation.excluded)
+    return [number for number in numbers if first <= number <= last and number not in excluded]
+
+
+def choose_frames(annotation: Annotation, numbers: Sequence[int]) -> tuple[int, ...]:
+    """Spread the choice evenly over the frames that show every sticker, keeping those that a person worked on."""
+    eligible = eligible_frames(annotation, numbers)
+    states = {frame: annotation.states(frame) for frame in eligible}
+    in_view = [frame for frame in eligible if "hidden" not in states[frame]]
+    wanted = np.array([frame in annotation.pinned or "manual" in states[frame] for frame in eligible], bool)
+    if len(in_view) < CHOSEN_FRAMES:
+        candidates = eligible
+        priority = wanted + 2 * np.isin(eligible, in_view)
+    else:
+        candidates = in_view
+        priority = wanted[np.isin(eligible, in_view)].astype(int)
+    if len(candidates) <= CHOSEN_FRAMES:
+        return tuple(candidates)
+
+    def is_poor(frame: int) -> bool:
+        smeared = any(label.smeared for label in annotation.labels.get(frame, {}).values())
+        return smeared or not states[frame].isdisjoint(("doubtful", "missing"))
+
+    costs = _STRAY_TO_AVOID**2 * np.array([is_poor(frame) for frame in candidates])
+    costs -= _STRAY_TO_KEEP**2 * np.isin(candidates, annotation.chosen)
+    costs -= priority * float(CHOSEN_FRAMES**3)  # outweighs any unevenness
+    return tuple(candidates[index] for index in _spread(costs, CHOSEN_FRAMES))
+
+
+def _spread(costs: np.ndarray, count: int) -> list[int]:
+    """The rising indices with the least sum of their costs and of their squared offsets from an even spread."""
+    places = np.linspace(0, count - 1, len(costs))
+    totals = [costs + places**2]
+    for slot in range(1, count):
+        best_before = np.concatenate([[np.inf], np.minimum.accumulate(totals[-1])[:-1]])
+        totals.append(best_before + costs + (places - slot) ** 2)
+    indices = [len(costs)]
+    for total in reversed(totals):
+        indices.append(int(total[: indices[-1]].argmin()))
+    return indices[:0:-1]

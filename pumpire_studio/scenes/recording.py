@@ -1,0 +1,213 @@
+"""frames.h5: a scene's recorded frames.
+
+Frames are stored uncompressed, one chunk each, so that a crop or a single depth costs only its own bytes.
+"""
+
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+import cv2
+import h5py
+import numpy as np
+from pydantic import Field, JsonValue, PositiveFloat, field_validator
+
+from pumpire_studio.core.camera import Intrinsics, Point, nearest_pixel
+from pumpire_studio.core.documents import Record, parse_json, refuse_newer, validate
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.limits import MAX_RECORDED_FRAMES
+
+FRAMES_FILE = "frames.h5"
+FRAMES_VERSION = 1
+EMPTY_SLOT = -1
+
+
+class Device(Record):
+    name: str
+    simulated: bool = False
+    serial: str | None = None
+    firmware: str | None = None
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class RecordingInfo(Record):
+    format: Literal["pumpire-frames"] = "pumpire-frames"
+    format_version: Literal[1] = 1
+    recording_id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    intrinsics: Intrinsics
+    distortion: tuple[float, ...] = ()
+    """In OpenCV's order."""
+    depth_scale: PositiveFloat
+    """Metres per depth unit."""
+    device: Device
+
+    @field_validator("distortion")
+    @classmethod
+    def _is_a_lens_model(cls, coefficients: tuple[float, ...]) -> tuple[float, ...]:
+        if len(coefficients) not in (0, 4, 5, 8, 12, 14):
+            raise ValueError("OpenCV's lens models have 4, 5, 8, 12 or 14 coefficients")
+        return coefficients
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What a frame source yields: the camera's own pixels, with depth aligned to colour."""
+
+    color: np.ndarray
+    """(H, W, 3) uint8, RGB."""
+    depth: np.ndarray
+    """(H, W) uint16, in depth units; 0 is no reading."""
+    timestamp: float = float("nan")
+    """Seconds; NaN if the source has no clock."""
+    number: int | None = None
+    """Its place in the recording, for a source that skips some. By default, one after the frame before."""
+
+
+def slot_layout(intrinsics: Intrinsics) -> dict[str, tuple[tuple[int, ...], str]]:
+    """The shape and type of one frame's slot in each dataset. `number` is EMPTY_SLOT where no frame was written."""
+    size = (intrinsics.height, intrinsics.width)
+    return {"color": ((*size, 3), "u1"), "depth": (size, "<u2"), "timestamp": ((), "<f8"), "number": ((), "<i8")}
+
+
+def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) -> list[int]:
+    """Write a new file and return its frames' numbers. A kill can leave it unreadable, so write it aside."""
+    layout = slot_layout(info.intrinsics)
+    numbers: list[int] = []
+    # Through a Python file, a full disk is an ordinary OSError.
+    with path.open("xb+") as stream, h5py.File(stream, "w", rdcc_nbytes=0) as file:
+        file.attrs["info"] = info.model_dump_json()
+        datasets = {
+            name: file.create_dataset(
+                name, (0, *shape), kind, maxshape=(None, *shape), chunks=(1, *shape) if shape else (256,)
+            )
+            for name, (shape, kind) in layout.items()
+        }
+        for slot, frame in enumerate(frames):
+            if slot == MAX_RECORDED_FRAMES:
+                raise PumpireError(f"A scene holds at most {MAX_RECORDED_FRAMES} frames.")
+            following = numbers[-1] + 1 if numbers else 0
+            numbers.append(following if frame.number is None else frame.number)
+            for dataset in datasets.values():
+                dataset.resize(slot + 1, axis=0)
+            for name, image in (("color", frame.color), ("depth", frame.depth)):
+                shape, kind = layout[name]
+                if image.shape != shape or image.dtype != kind:
+                    found, wanted = f"{image.shape} {image.dtype}", f"{shape} {np.dtype(kind)}"
+                    raise PumpireError(f"The {name} image of frame {numbers[-1]} is {found}, not {wanted}.")
+                datasets[name].id.write_direct_chunk((slot,) + (0,) * len(shape), np.ascontiguousarray(image))
+            datasets["timestamp"][slot], datasets["number"][slot] = frame.timestamp, numbers[-1]
+    if not numbers:
+        raise PumpireError("The source holds no frames.")
+    return numbers
+
+
+class Recording:
+    """Reads frames as a pinhole camera would have seen them. Safe to share between threads.
+
+    Frames go by their recorded number. `numbers` lists those on disk, and has gaps once some have been dropped.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._file = h5py.File(path, "r", rdcc_nbytes=0, locking=False)
+        except OSError as error:
+            raise PumpireError(f"{path} is missing or damaged: {error}.") from None
+        try:
+            self._read_header()
+        except BaseException:
+            self.close()
+            raise
+
+    def _read_header(self) -> None:
+        try:
+            header = parse_json(self._file.attrs["info"], self.path)
+            refuse_newer(header, FRAMES_VERSION, self.path)
+            self.info = validate(RecordingInfo, header, self.path)
+            self.intrinsics = self.info.intrinsics
+            layout = slot_layout(self.intrinsics)
+            self._datasets = {name: self._file[name] for name in layout}
+            count = len(self._datasets["number"])
+            shapes_fit = all(self._datasets[name].shape == (count, *shape) for name, (shape, _) in layout.items())
+            if count > MAX_RECORDED_FRAMES or not shapes_fit:
+                raise PumpireError(f"{self.path} is damaged: its arrays do not fit its camera.")
+            stored = self._datasets["number"][:].tolist()
+        except (KeyError, OSError, RuntimeError) as error:
+            raise PumpireError(f"{self.path} is damaged: {error}.") from None
+        self._slots = {number: slot for slot, number in enumerate(stored) if number != EMPTY_SLOT}
+        self.numbers: tuple[int, ...] = tuple(self._slots)
+        if not self.numbers:
+            raise PumpireError(f"{self.path} holds no frames.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._slots
+
+    def close(self) -> None:
+        self._file.close()
+
+    @cached_property
+    def timestamps(self) -> dict[int, float]:
+        stored = self._datasets["timestamp"][:]
+        return {number: float(stored[slot]) for number, slot in self._slots.items()}
+
+    def color(self, number: int) -> np.ndarray:
+        """(H, W, 3) uint8, RGB."""
+        return self.color_crop(number, 0, 0, self.intrinsics.width, self.intrinsics.height)
+
+    def depth(self, number: int) -> np.ndarray:
+        """(H, W) uint16, in units of `info.depth_scale`; 0 is no reading."""
+        return self._window("depth", number, 0, 0, self.intrinsics.width, self.intrinsics.height)
+
+    def color_crop(self, number: int, left: int, top: int, width: int, height: int) -> np.ndarray:
+        """Part of `color`, black where it reaches past the image."""
+        return self._window("color", number, left, top, width, height)
+
+    def depth_at(self, number: int, point: Point) -> float:
+        """Metres at the nearest pixel; 0 where the sensor has no reading."""
+        column, row = nearest_pixel(point).tolist()
+        return float(self._window("depth", number, column, row, 1, 1)[0, 0]) * self.info.depth_scale
+
+    def original(self, number: int) -> Frame:
+        """The frame as it is stored, lens distortion included."""
+        slot = self._slots[number]
+        return Frame(self._datasets["color"][slot], self._datasets["depth"][slot], self.timestamps[number], number)
+
+    def _window(self, name: str, number: int, left: int, top: int, width: int, height: int) -> np.ndarray:
+        dataset, slot = self._datasets[name], self._slots[number]
+        rows = slice(max(top, 0), min(top + height, self.intrinsics.height))
+        columns = slice(max(left, 0), min(left + width, self.intrinsics.width))
+        if rows.start >= rows.stop or columns.start >= columns.stop:
+            return np.zeros((height, width, *dataset.shape[3:]), dataset.dtype)
+        if any(self.info.distortion):
+            sources = self._lens_map[rows, columns]
+            # Read only the rows that the window draws on, with one to spare for interpolation.
+            first = int(np.clip(sources[..., 1].min() - 1, 0, self.intrinsics.height - 1))
+            band = dataset[slot, first : max(int(sources[..., 1].max()) + 3, first + 1)]
+            method = cv2.INTER_LINEAR if name == "color" else cv2.INTER_NEAREST
+            inside = cv2.remap(band, sources[..., 0], sources[..., 1] - first, method)
+        else:
+            inside = dataset[slot, rows, columns]
+        if inside.shape[:2] == (height, width):
+            return inside
+        window = np.zeros((height, width, *inside.shape[2:]), inside.dtype)
+        window[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left] = inside
+        return window
+
+    @cached_property
+    def _lens_map(self) -> np.ndarray:
+        """(H, W, 2): where in the stored image each pinhole pixel comes from."""
+        matrix, size = self.intrinsics.matrix, (self.intrinsics.width, self.intrinsics.height)
+        sources, _ = cv2.initUndistortRectifyMap(
+            matrix, np.array(self.info.distortion), np.eye(3), matrix, size, cv2.CV_32FC2
+        )
+        # Keep clear of exact halves, which OpenCV rounds to even and so differently in a window and in a whole frame.
+        return (np.floor(sources * 64) + 0.5) / 64

@@ -1,0 +1,112 @@
+"""A scene on disk: a folder with its frames and its annotation."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from pumpire_studio.core.annotation import ANNOTATION_VERSION, Annotation
+from pumpire_studio.core.documents import read_json, refuse_newer, validate
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.files import flush_to_disk, refuse_existing, staged_folder, write_atomically
+from pumpire_studio.core.names import check_scene_name, folded
+from pumpire_studio.scenes.choice import choose_frames
+from pumpire_studio.scenes.recording import FRAMES_FILE, Frame, Recording, RecordingInfo, write_recording
+
+ANNOTATION_FILE = "annotation.json"
+_LOCK_PATIENCE_S = 5
+
+Edit = Callable[[Annotation], Annotation]
+
+
+class Scene:
+    """An open scene. `annotation` is what was last read or saved."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder).resolve()
+        if not is_scene(self.folder):
+            raise PumpireError(f"{folder} is not a scene: it holds no {FRAMES_FILE}.")
+        self.recording = Recording(self.folder / FRAMES_FILE)
+        try:
+            self.reload()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.recording.close()
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def reload(self) -> None:
+        path = self.folder / ANNOTATION_FILE
+        annotation = read_annotation(self.folder)
+        if annotation.recording_id != self.recording.info.recording_id:
+            raise PumpireError(f"{path} belongs to another recording than the {FRAMES_FILE} beside it.")
+        if absent := [frame for frame in annotation.chosen if frame not in self.recording]:
+            raise PumpireError(f"{path} chooses frame {absent[0]}, which {FRAMES_FILE} does not hold.")
+        self.annotation = annotation
+
+    def update(self, edit: Edit) -> Annotation:
+        """Apply `edit` to what is on disk now, and save it: another process's edits are built on, never lost."""
+        try:
+            with FileLock(self.folder / ".lock", timeout=_LOCK_PATIENCE_S):
+                self.reload()
+                edited = edit(self.annotation)
+                if edited != self.annotation:
+                    write_annotation(self.folder, edited)
+                self.annotation = edited
+        except Timeout:
+            raise PumpireError(f"Another program is saving {self.name}; try again.") from None
+        return edited
+
+
+def is_scene(folder: Path) -> bool:
+    return (folder / FRAMES_FILE).exists() or (folder / ANNOTATION_FILE).exists()
+
+
+def read_annotation(folder: Path) -> Annotation:
+    path = folder / ANNOTATION_FILE
+    if not path.exists():
+        raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
+    content = read_json(path)
+    refuse_newer(content, ANNOTATION_VERSION, path)
+    return validate(Annotation, content, path)
+
+
+def write_annotation(folder: Path, annotation: Annotation) -> None:
+    text = annotation.model_dump_json(indent=1, exclude_defaults=True)
+    write_atomically(folder / ANNOTATION_FILE, f"{text}\n".encode())
+
+
+def first_annotation(info: RecordingInfo, numbers: list[int]) -> Annotation:
+    blank = Annotation.blank(info.recording_id)
+    return blank.but(chosen=choose_frames(blank, numbers))
+
+
+def check_new_scene(folder: Path) -> None:
+    """Refuse a place that is taken, or a name that would not survive a copy to another system."""
+    folder = folder.resolve()
+    check_scene_name(folder.name)
+    refuse_existing(folder)
+    for other in folder.parent.glob("*"):
+        if other.name != folder.name and folded(other.name) == folded(folder.name):
+            raise PumpireError(f"{other} already exists, and Windows and macOS would take it for {folder.name!r}.")
+
+
+def create_scene(folder: Path, info: RecordingInfo, frames: Iterable[Frame], prepare: Edit | None = None) -> None:
+    """Store `frames` as a new scene, whole or not at all. `prepare` edits its first annotation."""
+    check_new_scene(folder)
+    with staged_folder(folder) as staging:
+        annotation = first_annotation(info, write_recording(staging / FRAMES_FILE, info, frames))
+        flush_to_disk(staging / FRAMES_FILE)
+        write_annotation(staging, prepare(annotation) if prepare else annotation)

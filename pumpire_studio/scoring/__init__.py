@@ -1,0 +1,1 @@
+"""Predictions, model runners, the leaderboard and its reports."""

@@ -1,0 +1,1 @@
+"""Propagators, sticker centring and camera motion."""

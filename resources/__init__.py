@@ -1,0 +1,1 @@
+"""Icons, templates and the paper's figures."""

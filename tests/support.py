@@ -1,0 +1,42 @@
+"""Small real scenes, and the real command."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from pumpire_studio.core.annotation import Approval, Label, Pair
+from pumpire_studio.core.camera import Intrinsics
+from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
+from pumpire_studio.scenes.scene import Scene, create_scene
+
+CAMERA = Intrinsics(width=64, height=48, fx=80, fy=80, cx=31.5, cy=23.5)
+A, B = (11.5, 20.25), (51.5, 20.25)  # 0.5 m apart at a depth of 1 m
+
+
+def studio(*arguments, **options):
+    command = [sys.executable, "-m", "pumpire_studio", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def wall_scene(folder, depths_mm=(1000,) * 12, simulated=False, camera=CAMERA, **info):
+    """An unlabelled scene of a flat wall, with one frame for each depth."""
+    rng, size = np.random.default_rng(0), (camera.height, camera.width)
+    frames = (
+        Frame(rng.integers(0, 256, (*size, 3), np.uint8), np.full(size, depth, np.uint16), index / 30)
+        for index, depth in enumerate(depths_mm)
+    )
+    device = Device(name="Test camera", serial="SERIAL-0042", simulated=simulated)
+    create_scene(folder, RecordingInfo(intrinsics=camera, depth_scale=0.001, device=device, **info), frames)
+    return folder
+
+
+def labelled_scene(folder, depths_mm=(1000,) * 12, length_m=0.5, approved=True, **options):
+    """A wall scene with A and B labelled in every frame."""
+    labels = {name: Label(position=point, origin="builtin") for name, point in (("A", A), ("B", B))}
+    pair = Pair(stickers=("A", "B"), readings_m=(length_m,) if length_m else ())
+    with Scene(wall_scene(folder, depths_mm, **options)) as scene:
+        scene.update(lambda old: old.but(labels=dict.fromkeys(scene.recording.numbers, labels), pairs=(pair,)))
+        if approved:
+            scene.update(lambda old: old.but(approval=Approval(digest=old.digest())))
+    return folder
