@@ -10,6 +10,7 @@ from pumpire_studio.core.camera import Point
 from pumpire_studio.core.documents import Record
 
 ANNOTATION_VERSION = 1
+_TYPICAL_RADIUS_PX = 6.0
 
 TrackerName = Literal["builtin", "cotracker3"]
 Origin = Literal["placed", "snapped", "builtin", "cotracker3"]
@@ -144,6 +145,11 @@ class Annotation(_Stored):
         """The positions that a person placed or accepted, by frame."""
         labels = ((frame, self.label(frame, sticker)) for frame in sorted(self.labels))
         return {frame: label.position for frame, label in labels if label and label.by_person and label.position}
+
+    def apparent_radius(self, frame: int, sticker: str) -> float:
+        """The sticker's size in pixels, here or in a frame close by. Only for deciding how far to magnify."""
+        nearby = (self.label(frame + offset, sticker) for offset in (0, -1, 1, -2, 2, -3, 3))
+        return next((label.radius_px for label in nearby if label and label.radius_px), _TYPICAL_RADIUS_PX)
 
     def digest(self) -> str:
         """Covers the chosen frames, their labels and the tape, so that a change to any withdraws approval.

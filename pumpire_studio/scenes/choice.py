@@ -24,26 +24,28 @@ def eligible_frames(annotation: Annotation, numbers: Sequence[int]) -> list[int]
 def choose_frames(annotation: Annotation, numbers: Sequence[int]) -> tuple[int, ...]:
     """Spread the choice evenly over the frames that show every sticker, keeping those that a person worked on."""
     eligible = eligible_frames(annotation, numbers)
-    states = {frame: annotation.states(frame) for frame in eligible}
-    in_view = [frame for frame in eligible if "hidden" not in states[frame]]
-    wanted = np.array([frame in annotation.pinned or "manual" in states[frame] for frame in eligible], bool)
-    if len(in_view) < CHOSEN_FRAMES:
-        candidates = eligible
-        priority = wanted + 2 * np.isin(eligible, in_view)
-    else:
-        candidates = in_view
-        priority = wanted[np.isin(eligible, in_view)].astype(int)
+    in_view = {frame for frame in eligible if "hidden" not in annotation.states(frame)}
+    kept = {frame for frame in eligible if _is_kept_by_person(annotation, frame)}
+    candidates = sorted(in_view | kept) if len(in_view | kept) >= CHOSEN_FRAMES else eligible
     if len(candidates) <= CHOSEN_FRAMES:
         return tuple(candidates)
 
-    def is_poor(frame: int) -> bool:
-        smeared = any(label.smeared for label in annotation.labels.get(frame, {}).values())
-        return smeared or not states[frame].isdisjoint(("doubtful", "missing"))
-
-    costs = _STRAY_TO_AVOID**2 * np.array([is_poor(frame) for frame in candidates])
+    costs = _STRAY_TO_AVOID**2 * np.array([_is_poor(annotation, frame) for frame in candidates])
     costs -= _STRAY_TO_KEEP**2 * np.isin(candidates, annotation.chosen)
-    costs -= priority * float(CHOSEN_FRAMES**3)  # outweighs any unevenness
+    priority = np.array([(frame in in_view) + 2 * (frame in kept) for frame in candidates])
+    costs -= (priority - priority.min()) * float(CHOSEN_FRAMES**3)  # outweighs any unevenness
     return tuple(candidates[index] for index in _spread(costs, CHOSEN_FRAMES))
+
+
+def _is_kept_by_person(annotation: Annotation, frame: int) -> bool:
+    """A person who hides a sticker wants another frame, whatever else they placed in this one."""
+    states = {label.state for label in annotation.labels.get(frame, {}).values() if label.by_person}
+    return "hidden" not in states and ("manual" in states or frame in annotation.pinned)
+
+
+def _is_poor(annotation: Annotation, frame: int) -> bool:
+    smeared = any(label.smeared for label in annotation.labels.get(frame, {}).values())
+    return smeared or not annotation.states(frame).isdisjoint(("doubtful", "missing"))
 
 
 def _spread(costs: np.ndarray, count: int) -> list[int]:

@@ -1,0 +1,25 @@
+"""Approving a scene. An approval holds only for what was assessed; see `Annotation.digest`."""
+
+from pumpire_studio.core.annotation import Annotation, Approval
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.review.checks import Assessment
+
+
+class NeedsReason(PumpireError):
+    """Only warnings stand in the way, and a recorded reason would override them."""
+
+
+def approve(annotation: Annotation, assessment: Assessment, reason: str | None = None) -> Annotation:
+    if annotation.digest() != assessment.annotation.digest():
+        raise PumpireError("The scene changed while it was being checked; look at it again.")
+    if blockers := [check.message for check in assessment.checks if check.level == "blocker"]:
+        raise PumpireError(f"Cannot approve: {' '.join(blockers)}")
+    reason = (reason or "").strip()
+    warnings = [check for check in assessment.checks if check.level == "warning"]
+    if annotation.approved and not reason:
+        return annotation
+    if warnings and not reason:
+        raise NeedsReason(" ".join(check.message for check in warnings))
+    overridden = tuple(dict.fromkeys(check.code for check in warnings))
+    approval = Approval(digest=annotation.digest(), override_reason=reason or None, overridden=overridden)
+    return annotation.but(approval=approval)

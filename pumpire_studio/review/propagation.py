@@ -1,0 +1,45 @@
+"""From a person's clicks to labels in every frame."""
+
+from functools import partial
+
+from pumpire_studio.core.annotation import Annotation, TrackerName
+from pumpire_studio.core.camera import Point
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.progress import Progress
+from pumpire_studio.review.label_edits import merge_tracked, place
+from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.scenes.scene import Edit
+from pumpire_studio.tracking.scene_tracker import SceneTracker
+from pumpire_studio.tracking.snapping import snap
+
+
+def click(recording: Recording, frame: int, sticker: str, point: Point, snapping: bool = True) -> Edit:
+    """The edit that a click makes: on a disc it goes to the centre, and elsewhere it stays where it is."""
+    if frame not in recording:
+        held = f"{len(recording.numbers)} frames, from {recording.numbers[0]} to {recording.numbers[-1]}"
+        raise PumpireError(f"There is no frame {frame}; the scene holds {held}.")
+    if not recording.intrinsics.contains(point):
+        size = f"{recording.intrinsics.width}×{recording.intrinsics.height}"
+        raise PumpireError(f"{sticker} at {point[0]:g}, {point[1]:g} lies outside the {size} image.")
+    centre = snap(recording, frame, point) if snapping else None
+    return partial(place, frame=frame, sticker=sticker, point=centre or point, snapped=centre is not None)
+
+
+def unanchored(annotation: Annotation) -> list[str]:
+    """The stickers that still wait for their first click."""
+    return [sticker for sticker in annotation.stickers if not annotation.anchors(sticker)]
+
+
+class Propagation:
+    """Tracks one recording. Keep it between calls: tracking again reuses its work."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._tracker = SceneTracker(recording)
+
+    def track(self, annotation: Annotation, tracker: TrackerName, progress: Progress) -> Edit:
+        """The edit that takes in the tracker's labels."""
+        on_disk = annotation.but(labels={f: row for f, row in annotation.labels.items() if f in self._recording})
+        if len(unanchored(on_disk)) == len(annotation.stickers):
+            raise PumpireError("There is nothing to track yet; mark each sticker's centre in one frame first.")
+        return partial(merge_tracked, tracked=self._tracker.track(on_disk, tracker, progress))
