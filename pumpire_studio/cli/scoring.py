@@ -1,5 +1,119 @@
-"""Commands."""
+"""`predict`, `convert` and `score`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
+from pumpire_studio.cli.console import notify, progress_bar
+from pumpire_studio.core.errors import PumpireError
+
 commands = typer.Typer()
+
+ReleaseFolder = Annotated[Path, typer.Argument(help="The release's folder.")]
+RunFolder = Annotated[Path, typer.Argument(help="The run's folder. One that is partly written is finished.")]
+InputOption = Annotated[Literal["image", "video"], typer.Option(help="Single frames, or the groups of ten.")]
+IntrinsicsOption = Annotated[
+    Literal["predicted", "dataset"] | None, typer.Option(help="Whose K an estimation model is scored with.")
+]
+SampledOption = Annotated[bool, typer.Option("--sampled", help="Keep only the values at the labels, not whole maps.")]
+SkipChecksOption = Annotated[
+    bool, typer.Option("--skip-sanity-checks", help="Accept depth or a K that looks wrongly scaled. Tables mark it.")
+]
+
+
+@commands.command()
+def predict(
+    release: ReleaseFolder,
+    run: RunFolder,
+    model: Annotated[
+        str, typer.Option(help="fill-holes, module:function, file.py:function, or a transformers model's id or folder.")
+    ],
+    name: Annotated[str | None, typer.Option(help="The run's name on the leaderboard; by default the model's.")] = None,
+    input: InputOption = "image",
+    task: Annotated[
+        Literal["estimation", "completion"] | None,
+        typer.Option(help="By default, what the function's arguments imply."),
+    ] = None,
+    intrinsics: IntrinsicsOption = None,
+    sampled: SampledOption = False,
+    prior_pixels: Annotated[
+        int | None, typer.Option(help="Give completion only this many random sensor pixels.")
+    ] = None,
+    prior_views: Annotated[
+        float | None, typer.Option(help="Give video completion depth for this share of views.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the priors' pixels and views.")] = 0,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Do only part I of N, counted from 0.")] = "0/1",
+    device: Annotated[
+        str | None, typer.Option(help="For a transformers model; by default a GPU if there is one.")
+    ] = None,
+    skip_sanity_checks: SkipChecksOption = False,
+) -> None:
+    """Run a model over a release, and keep its predictions as a run."""
+    from pumpire_studio.scoring import predict as predicting
+
+    if not (parts := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard)):
+        raise PumpireError(f"The shard {shard!r} is not of the form I/N, such as 0/8.")
+    with progress_bar() as progress:
+        written = predicting.predict(
+            release,
+            run,
+            model,
+            name=name,
+            input=input,
+            task=task,
+            intrinsics=intrinsics,
+            sampled=sampled,
+            prior_pixels=prior_pixels,
+            prior_views=prior_views,
+            seed=seed,
+            shard=(int(parts[1]), int(parts[2])),
+            device=device,
+            skip_sanity_checks=skip_sanity_checks,
+            progress=progress,
+        )
+    print(written)
+
+
+@commands.command()
+def score(
+    release: ReleaseFolder,
+    runs: Annotated[list[Path] | None, typer.Argument(help="Runs' folders, or saved JSON results.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    format: Annotated[
+        Literal["table", "json", "csv", "markdown", "latex"], typer.Option(help="What to print.")
+    ] = "table",
+    report: Annotated[
+        list[Path] | None, typer.Option(help="Also write a file: .html, .json, .csv, .md or .tex. May be repeated.")
+    ] = None,
+    by: Annotated[
+        Literal["split", "environment", "surface", "scene", "frame"], typer.Option(help="How to break results down.")
+    ] = "split",
+    analyses: Annotated[
+        bool, typer.Option("--analyses", help="Add paired tests, robustness, intrinsics swap and aligned comparison.")
+    ] = False,
+    paper: Annotated[bool, typer.Option("--paper", help="Add the paper's figures, from its own dataset.")] = False,
+    metric: Annotated[
+        Literal["ae", "re", "le", "rsd", "delta_1.05", "delta_1.10", "delta_1.25"],
+        typer.Option(help="What the paired tests compare."),
+    ] = "re",
+    seed: Annotated[int, typer.Option(min=0, help="For the intervals and the paired tests.")] = 0,
+) -> None:
+    """Score the sensor and any runs against the tape."""
+    from pumpire_studio.scoring import output
+    from pumpire_studio.scoring.score import score_release
+
+    for path in report or ():
+        output.format_of(path)
+    with progress_bar() as progress:
+        board = score_release(release, runs or (), seed=seed, progress=progress)
+    for warning in board.warnings:
+        notify(f"Warning: {warning}")
+    print(
+        output.render(board, "json" if json else format, by=by, analyses=analyses, paper=paper, metric=metric), end=""
+    )
+    for path in report or ():
+        output.save(board, path, by=by, analyses=analyses, paper=paper, metric=metric)
+        notify(f"Wrote {path}.")

@@ -1,0 +1,163 @@
+"""Writing a workspace's scenes as a release."""
+
+from concurrent.futures import Executor, wait
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+
+from pumpire_studio.core.documents import Record
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.files import refuse_existing, staged_folder
+from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.release import png, reuse
+from pumpire_studio.release.checksums import CHECKSUMS_FILE, format_checksums, image_seal, sha256
+from pumpire_studio.release.description import describe_scene
+from pumpire_studio.release.format import IMAGE_KINDS, MANIFEST_FILE, ImageKind, Manifest, image_path, scene_path
+from pumpire_studio.release.selection import Selection, frames_to_export, select_scenes
+from pumpire_studio.release.workers import workers
+from pumpire_studio.review.checks import run_checks
+from pumpire_studio.scenes.scene import Scene
+
+DEFAULT_NAME = "Pumpire dataset"
+DEFAULT_VERSION = "1.0.0"
+_LONGEST_TEXT = 200
+
+
+@dataclass
+class Exported:
+    path: Path
+    frames: dict[str, int]
+    """How many frames each exported scene has."""
+    left_out: dict[str, str]
+    """Why, by scene."""
+    warnings: list[str] = field(default_factory=list)
+    reused_images: int = 0
+    """How many images were copied from an earlier export instead of being encoded."""
+
+
+def export_release(
+    workspace: Path | str,
+    destination: Path | str,
+    *,
+    draft: bool = False,
+    name: str = DEFAULT_NAME,
+    version: str = DEFAULT_VERSION,
+    license: str | None = None,
+    coco: bool = False,
+    progress: Progress = silent,
+) -> Exported:
+    """Export the approved scenes, whole or not at all. The same workspace and options give the same bytes.
+
+    `draft` also takes unapproved scenes that have a length. No licence is assumed. `coco` adds COCO keypoints.
+    """
+    workspace, destination = Path(workspace), Path(destination)
+    name, version = _one_line(name, "name"), _one_line(version, "version")
+    license = _one_line(license, "licence") if license and license.strip() else None
+    refuse_existing(destination)
+    selection = select_scenes(workspace, draft=draft, progress=progress)
+    _refuse_empty(workspace, selection)
+    generator = f"Pumpire Studio {metadata.version('pumpire-studio')}"
+    manifest = Manifest(
+        format="pumpire-release",
+        format_version=1,
+        name=name,
+        version=version,
+        license=license,
+        draft=draft,
+        simulated=selection.simulated,
+        generator=generator,
+        scenes=tuple(selection.frames),
+    )
+    outcome = Exported(destination.absolute(), selection.frames, selection.left_out)
+    with staged_folder(destination) as staging, workers() as pool:
+        writer = _Writer(staging, outcome, generator, pool, progress)
+        writer.add_record(MANIFEST_FILE, manifest)
+        for scene_name in manifest.scenes:
+            with Scene(workspace / scene_name) as scene:
+                writer.add_scene(scene_name, scene, draft)
+        (staging / CHECKSUMS_FILE).write_bytes(format_checksums(writer.checksums))
+    for path, memo in writer.memos.items():
+        reuse.remember(path, memo)
+    if license is None:
+        outcome.warnings.append("No licence was chosen, so others have no right to reuse this release.")
+    return outcome
+
+
+def _one_line(text: str, what: str) -> str:
+    text = " ".join(text.split())
+    if not 0 < len(text) <= _LONGEST_TEXT or not text.isprintable():
+        raise PumpireError(f"A release's {what} needs 1 to {_LONGEST_TEXT} printable characters.")
+    return text
+
+
+def _refuse_empty(workspace: Path, selection: Selection) -> None:
+    if not selection.left_out and not selection.frames:
+        raise PumpireError(f"{workspace} holds no scenes.")
+    if not selection.frames:
+        reasons = "".join(f"\n  {name}: {reason}" for name, reason in selection.left_out.items())
+        raise PumpireError(f"No scene of {workspace} can be exported:{reasons}")
+
+
+class _Writer:
+    """Fills a release's folder, and keeps each file's checksum."""
+
+    def __init__(self, folder: Path, outcome: Exported, generator: str, pool: Executor, progress: Progress) -> None:
+        self.checksums: dict[str, str] = {}
+        self.memos: dict[Path, reuse.Memo] = {}
+        self._folder, self._outcome, self._generator = folder, outcome, generator
+        self._pool, self._progress = pool, progress
+        self._images_done, self._images_total = 0, len(IMAGE_KINDS) * sum(outcome.frames.values())
+
+    def add(self, relative: str, content: bytes, checksum: str | None = None) -> None:
+        (self._folder / relative).write_bytes(content)
+        self.checksums[relative] = checksum or sha256(content)
+
+    def add_record(self, relative: str, record: Record) -> None:
+        self.add(relative, f"{record.model_dump_json(indent=1)}\n".encode())
+
+    def add_scene(self, name: str, scene: Scene, draft: bool) -> None:
+        try:
+            frames = frames_to_export(scene, draft)
+        except PumpireError as error:
+            raise PumpireError(f"{name} was edited during the export. {error}") from None
+        self._outcome.frames[name] = len(frames)
+        memo_path = reuse.memo_path(scene.recording, self._generator)
+        earlier, annotation = reuse.recall(memo_path), sha256(scene.annotation.model_dump_json().encode())
+        known = earlier.checks if earlier and earlier.annotation == annotation else None
+        checking = self._pool.submit(lambda: _check_messages(scene) if known is None else known)
+        try:
+            files = self._add_images(name, scene, frames, earlier)
+        finally:
+            wait([checking])  # it reads the recording, which is about to be closed
+        seal = image_seal(self._folder / relative for relative, _ in files.values())
+        self.add_record(scene_path(name), describe_scene(name, scene, frames, seal))
+        checks = checking.result()
+        self.memos[memo_path] = reuse.Memo(
+            release=self._outcome.path, files=files, annotation=annotation, checks=checks
+        )
+        self._outcome.warnings += [f"{name}: {message}" for message in checks]
+        if dropped := len(scene.annotation.chosen) - len(frames):
+            self._outcome.warnings.append(f"{name}: {dropped} of its {len(frames) + dropped} frames are left out.")
+
+    def _add_images(
+        self, name: str, scene: Scene, frames: list[int], earlier: reuse.Memo | None
+    ) -> dict[str, tuple[str, str]]:
+        readers = {"rgb": scene.recording.color, "depth": scene.recording.depth}
+
+        def add_image(kind: ImageKind, frame: int, relative: str) -> bool:
+            encoded = earlier.fetch(f"{kind}/{frame}") if earlier else None
+            self.add(relative, *(encoded or (png.encode(readers[kind](frame)), None)))
+            return encoded is not None
+
+        for kind in IMAGE_KINDS:
+            (self._folder / image_path(name, kind, 0)).parent.mkdir(parents=True)
+        images = [(kind, frame, image_path(name, kind, i)) for kind in IMAGE_KINDS for i, frame in enumerate(frames)]
+        for reused in self._pool.map(add_image, *zip(*images, strict=True)):
+            self._outcome.reused_images += reused
+            self._images_done += 1
+            self._progress(f"Exporting {name}", self._images_done, self._images_total)
+        return {f"{kind}/{frame}": (relative, self.checksums[relative]) for kind, frame, relative in images}
+
+
+def _check_messages(scene: Scene) -> tuple[str, ...]:
+    return tuple(check.message for check in run_checks(scene.recording, scene.annotation))

@@ -1,0 +1,81 @@
+"""Finding the model that a name stands for."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.scoring.fill_holes import fill_holes
+from pumpire_studio.scoring.runs import Task
+
+FILL_HOLES = "fill-holes"
+
+ModelFunction = Callable[..., Any]
+"""`f(rgb)` for estimation and `f(rgb, depth, K)` for completion; see `predict`."""
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    function: ModelFunction
+    tasks: tuple[Task, ...]
+    """Those that the function can be called for, the likelier first."""
+    predicts_k: bool = True
+    """False if it is known to predict none."""
+    takes_video: bool = True
+
+
+def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
+    """From a function, `module:name`, `file.py:name`, `fill-holes`, or a transformers model's id or folder."""
+    if not isinstance(model, str):
+        return _from_function(getattr(model, "__name__", type(model).__name__), model)
+    if model == FILL_HOLES:
+        return _from_function(model, fill_holes)
+    module, _, attribute = model.rpartition(":")
+    if module and all(part.isidentifier() for part in attribute.split(".")):
+        name = f"{Path(module).stem if module.endswith('.py') else module}:{attribute}"
+        return _from_function(name, _import(module, attribute))
+    if "/" not in model and not Path(model).is_dir():
+        raise PumpireError(
+            f"There is no model {model!r}; give {FILL_HOLES}, module:function, or a transformers model such as "
+            "Intel/zoedepth-nyu-kitti."
+        )
+    from pumpire_studio.scoring.pretrained import load_pretrained
+
+    return load_pretrained(model, device)
+
+
+def _import(module: str, attribute: str) -> ModelFunction:
+    # As with `python -m`, the user's own modules are found in the folder that they work in.
+    folder, module = (Path(module).parent, Path(module).stem) if module.endswith(".py") else (Path(), module)
+    if str(folder.resolve()) not in sys.path:
+        sys.path.insert(0, str(folder.resolve()))
+    try:
+        found: Any = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise PumpireError(
+            f"The model's module {module} cannot be imported from {folder.resolve()}: {error}."
+        ) from None
+    for part in attribute.split("."):
+        found = getattr(found, part, None)
+    if not callable(found):
+        raise PumpireError(f"The module {module} has no function {attribute}.")
+    return found
+
+
+def _from_function(name: str, function: ModelFunction) -> Model:
+    def accepts(count: int) -> bool:
+        try:
+            inspect.signature(function).bind(*range(count))
+        except TypeError:
+            return False
+        return True
+
+    arities: dict[Task, int] = {"estimation": 1, "completion": 3}
+    if not (tasks := tuple(task for task, count in arities.items() if accepts(count))):
+        raise PumpireError(f"{name} must take (rgb) for estimation, or (rgb, depth, K) for completion.")
+    return Model(name, function, tasks)

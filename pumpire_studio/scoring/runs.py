@@ -1,0 +1,93 @@
+"""A run on disk: one model's predictions for one release."""
+
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints
+
+from pumpire_studio.core.documents import Record, read_json, refuse_newer, validate
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.release.format import AnyCase
+
+RUN_FILE = "run.json"
+RUN_VERSION = 1
+
+Input = Literal["image", "video"]
+Task = Literal["estimation", "completion"]
+
+
+class Digests(Record):
+    """Of what a scene's predictions were made from."""
+
+    images: str
+    groups: str
+    labels: str | None = None
+    """Only in runs that keep just the values at the labels."""
+
+
+class Prior(Record):
+    """How much of the sensor's depth a completion model is given. By default, all of it."""
+
+    pixels: PositiveInt | None = None
+    views: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of a group's frames that come with depth."""
+    seed: NonNegativeInt = 0
+
+
+class RunInfo(Record, coerce_numbers_to_str=True):
+    """What a run says of itself, in run.json and in results."""
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+    input: Annotated[Input, AnyCase]
+    task: Annotated[Task, AnyCase]
+    intrinsics: Annotated[Literal["predicted", "dataset"], AnyCase] = "predicted"
+    """Whose K an estimation run is back-projected with. Completion always uses the dataset's."""
+    prior: Prior | None = None
+    skip_sanity_checks: bool = False
+
+    @property
+    def setting(self) -> str:
+        return f"{self.input} {self.task}"
+
+    @property
+    def uses_own_k(self) -> bool:
+        return self.task == "estimation" and self.intrinsics == "predicted"
+
+
+class RunDocument(RunInfo):
+    format: Literal["pumpire-run"] = "pumpire-run"
+    format_version: Literal[1] = 1
+    model: str | None = None
+    """What made the predictions, so that another model cannot resume them."""
+    sampled: bool = False
+    digests: dict[str, Digests] | None = None
+
+
+class Unit(NamedTuple):
+    """One call of a model, and one file: a frame or a group."""
+
+    file: str
+    frames: tuple[int, ...]
+
+
+def read_run(folder: Path) -> RunDocument:
+    path = folder / RUN_FILE
+    if not path.is_file():
+        raise PumpireError(f"{folder} is not a run: it holds no {RUN_FILE}.")
+    content = read_json(path)
+    refuse_newer(content, RUN_VERSION, path)
+    return validate(RunDocument, content, path)
+
+
+def refuse_other_frames(folder: Path, run: RunDocument, current: dict[str, Digests]) -> None:
+    """Scenes that the run has no digest for pass."""
+    made_from = {name: (run.digests or {})[name] for name in current if name in (run.digests or {})}
+    for part, change in (("images", "other frames"), ("groups", "other video groups"), ("labels", "other labels")):
+        stale = [
+            name for name, old in made_from.items() if getattr(old, part) not in (None, getattr(current[name], part))
+        ]
+        if stale:
+            raise PumpireError(
+                f"{folder} was made for {change} than this release has in {', '.join(stale)}; "
+                "delete those scenes' folders from the run and predict again."
+            )

@@ -1,0 +1,50 @@
+"""How far a figure could move with other scenes. Scenes are resampled, since one scene's frames are not independent."""
+
+from functools import lru_cache
+
+import numpy as np
+
+RESAMPLES = 2000
+SIGNIFICANCE = 0.05
+FEWEST_SCENES_TO_TELL = 6  # with five, even winning every scene has p = 1/16
+_MOST_SCENES_FOR_EXACT_TEST = 13
+
+Interval = tuple[float, float]
+
+
+def bootstrap_intervals(values: np.ndarray, seed: int) -> list[Interval | None]:
+    """The 95% percentile interval of each column's mean, from (scenes, columns). NaN is left out."""
+    known = ~np.isnan(values)
+    weights = _resampling_weights(len(values), seed)
+    totals, counts = weights @ np.where(known, values, 0), weights @ known
+    intervals: list[Interval | None] = []
+    for total, count, scenes in zip(totals.T, counts.T, known.sum(axis=0), strict=True):
+        means = np.sort(total[count > 0] / count[count > 0])
+        tail = int(len(means) * SIGNIFICANCE / 2)
+        intervals.append((float(means[tail]), float(means[-1 - tail])) if scenes > 1 else None)
+    return intervals
+
+
+def paired_p_value(differences: np.ndarray, seed: int) -> float:
+    """Two-sided, from a sign-flip test on the scenes' differences: the chance of so large a mean if neither is better."""
+    totals = np.abs(_sign_flips(len(differences), seed) @ differences)
+    return float(np.mean(totals >= abs(differences.sum()) - 1e-9 * np.abs(differences).sum()))
+
+
+@lru_cache(maxsize=4)
+def _resampling_weights(scenes: int, seed: int) -> np.ndarray:
+    """(RESAMPLES, scenes): how often each scene is drawn."""
+    draws = np.random.default_rng(seed).integers(scenes, size=(RESAMPLES, scenes))
+    cells = draws + scenes * np.arange(RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).astype(float)
+
+
+@lru_cache(maxsize=1)
+def _sign_flips(scenes: int, seed: int) -> np.ndarray:
+    """Every pattern of signs if there are few. Otherwise a sample, whose first row is the one that was observed."""
+    if scenes <= _MOST_SCENES_FOR_EXACT_TEST:
+        flipped = (np.arange(2**scenes)[:, None] >> np.arange(scenes)) & 1
+    else:
+        flipped = np.random.default_rng(seed).integers(2, size=(2**_MOST_SCENES_FOR_EXACT_TEST, scenes), dtype=bool)
+        flipped[0] = False
+    return np.where(flipped, -1.0, 1.0)

@@ -1,0 +1,128 @@
+"""Writing a run, a file at a time, so that it can be resumed after a crash and shared between processes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.files import PARTIAL_PREFIX, staged_file, write_atomically
+from pumpire_studio.core.progress import Progress
+from pumpire_studio.release.reader import Release, ReleasedScene
+from pumpire_studio.scoring import sanity
+from pumpire_studio.scoring.readout import Readout, read_out
+from pumpire_studio.scoring.runs import RUN_FILE, RunDocument, Unit, read_run, refuse_other_frames
+from pumpire_studio.scoring.truth import SceneTruth, read_truth
+
+_OUTPUT_KEYS = ("depth", "points", "K", "box")
+
+Source = Callable[[ReleasedScene, Unit], Any]
+"""Gives a model's output for one frame or group."""
+
+
+@dataclass(frozen=True)
+class Written:
+    path: Path
+    made: int
+    kept: int
+    """How many of this shard's files an earlier call had made."""
+
+    def __str__(self) -> str:
+        return f"Wrote {self.made} prediction(s) to {self.path}" + (f"; {self.kept} were there." if self.kept else ".")
+
+
+def write_run(
+    release: Path | str, folder: Path, run: RunDocument, source: Source, shard: tuple[int, int], progress: Progress
+) -> Written:
+    index, count = shard
+    if not 0 <= index < count:
+        raise PumpireError(
+            f"There is no shard {index}/{count}; shards run from 0/N to N-1/N, like a job array's tasks."
+        )
+    opened = Release(release)
+    if folder.resolve().is_relative_to(opened.folder):
+        raise PumpireError(f"{folder} lies inside the release, which must stay as it is; choose a folder beside it.")
+    scenes = read_truth(opened, progress).scenes
+    digests = {scene.name: scene.digests if run.sampled else scene.digests.but(labels=None) for scene in scenes}
+    run = _resumed(folder, run.but(digests=digests))
+    everything = [(scene, unit) for scene in scenes for unit in scene.units(run.input)]
+    mine = everything[index * len(everything) // count : (index + 1) * len(everything) // count]
+    to_do = [(scene, unit) for scene, unit in mine if not (folder / scene.name / unit.file).exists()]
+    frames, kept = None, len(mine) - len(to_do)
+    for done, (scene, unit) in enumerate(to_do):
+        progress(f"{run.name}: {scene.name}", kept + done, len(mine))
+        if frames is None or frames.name != scene.name:
+            frames = opened.scene(scene.name)
+        arrays = _checked(source(frames, unit), scene, unit, run, first=done == 0)
+        if done == 0:  # not before, so that a call which fails at once can be repeated with other settings
+            _claim(folder, run)
+        (folder / scene.name).mkdir(exist_ok=True)
+        with staged_file(folder / scene.name / unit.file) as aside, aside.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+    if count == 1:  # no other shard can be writing, so these were left by a killed process
+        for leftover in folder.glob(f"*/{PARTIAL_PREFIX}*"):
+            leftover.unlink(missing_ok=True)
+    progress(run.name, len(mine), len(mine))
+    return Written(folder, len(to_do), kept)
+
+
+def _resumed(folder: Path, run: RunDocument) -> RunDocument:
+    """The run.json to write, once it is clear that what the folder holds belongs with it."""
+    if not (folder / RUN_FILE).exists():
+        # Another shard may be making the run right now, and it writes run.json before anything else.
+        if any(not path.name.startswith(".") for path in folder.glob("*")) and not (folder / RUN_FILE).exists():
+            raise PumpireError(f"{folder} already holds other files; choose a new folder for the run.")
+        return run
+    earlier = read_run(folder)
+    for setting in sorted(RunDocument.model_fields.keys() - {"digests", "name", "skip_sanity_checks"}):
+        if (old := getattr(earlier, setting)) != (new := getattr(run, setting)):
+            raise PumpireError(f"{folder} holds a run whose {setting} is {old}, not {new}; choose another folder.")
+    standing = {
+        name: digests for name, digests in (earlier.digests or {}).items() if any((folder / name).glob("*.npz"))
+    }
+    refuse_other_frames(folder, earlier.but(digests=standing), run.digests or {})
+    return run.but(digests=standing | (run.digests or {}))
+
+
+def _claim(folder: Path, run: RunDocument) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _resumed(folder, run)  # another model may have taken the folder while this one was loading
+    write_atomically(folder / RUN_FILE, f"{run.model_dump_json(indent=1, exclude_none=True)}\n".encode())
+
+
+def _checked(output: object, scene: SceneTruth, unit: Unit, run: RunDocument, first: bool) -> dict[str, np.ndarray]:
+    """The arrays to store. The first output gets the checks that scoring makes, before hours are spent on the rest."""
+    source = f"{run.name}'s output for {scene.name}/{unit.file.removesuffix('.npz')}"
+    arrays = _as_arrays(output, source)
+    readout = read_out(arrays, scene.positions[list(unit.frames)], scene.camera, run.uses_own_k, source)
+    if run.uses_own_k:
+        sanity.usable_matrices(readout, source)
+    if first and not run.skip_sanity_checks:
+        sanity.check_units({scene.name: sanity.depth_ratio(readout.depths, scene.sensor_m[list(unit.frames)])}, source)
+        if run.uses_own_k:
+            sanity.check_camera(readout, scene.camera, source)
+    return _samples(readout, run) if run.sampled else arrays
+
+
+def _samples(readout: Readout, run: RunDocument) -> dict[str, np.ndarray]:
+    arrays = {"samples": readout.depths, "size": readout.sizes[0, ::-1], "box": readout.boxes}
+    return arrays | {"K": readout.matrices} if run.uses_own_k else arrays
+
+
+def _as_arrays(output: object, source: str) -> dict[str, np.ndarray]:
+    if isinstance(output, tuple) and 1 <= len(output) <= 3:
+        output = dict(zip(("depth", "K", "box"), output, strict=False))
+    named = output if isinstance(output, Mapping) else {"depth": output}
+    arrays = {}
+    for key in _OUTPUT_KEYS:
+        if (value := named.get(key)) is None or (key == "points" and "depth" in arrays):
+            continue
+        try:
+            # A torch tensor may be on a GPU, carry gradients, or have a type that numpy lacks.
+            values = value.detach().float().cpu() if hasattr(value, "detach") else value
+            arrays[key] = np.asarray(values, np.float32 if key in ("depth", "points") else np.float64)
+        except (TypeError, ValueError, RuntimeError):
+            raise PumpireError(f"{source} has a {key} that is not one array of numbers.") from None
+    return arrays
