@@ -4,18 +4,20 @@ import sys
 
 import typer
 
-from pumpire_studio.cli import capture, cotracker, release, scene, scoring
+from pumpire_studio.cli import capture, cotracker, release, scene, scoring, window
 from pumpire_studio.cli.console import notify
 from pumpire_studio.core.errors import PumpireError, explain
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
-for module in (capture, scene, cotracker, release, scoring):
+for module in (window, capture, scene, cotracker, release, scoring):
     app.add_typer(module.commands)
 
 
-@app.callback()
-def studio() -> None:
+@app.callback(invoke_without_command=True)
+def studio(context: typer.Context) -> None:
     """Build and score tape-measured RGB-D benchmarks. With no command, opens the window."""
+    if context.invoked_subcommand is None:
+        window.open_workspace()
 
 
 def main() -> None:

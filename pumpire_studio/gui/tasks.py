@@ -95,3 +95,54 @@ def run_with_dialog(
     dialog.show()
     task.start()
     return task
+
+
+class LatestTask(QObject):
+    """Runs one piece of work at a time. A newer request cancels the older, whose result is never delivered."""
+
+    progressed = Signal(str, int, int)
+    succeeded = Signal(object)
+    failed = Signal(str)
+    busy_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._running: Task | None = None
+        self._waiting: Callable[[Progress], Any] | None = None
+        self._wanted = False
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted or self._waiting is not None
+
+    def request(self, work: Callable[[Progress], Any]) -> None:
+        self._abandon()
+        self._waiting = work
+        self._start_waiting()
+        self.busy_changed.emit()
+
+    def cancel(self) -> None:
+        self._abandon()
+        self.busy_changed.emit()
+
+    def _abandon(self) -> None:
+        self._waiting, self._wanted = None, False
+        if self._running:
+            self._running.cancel()
+
+    def _start_waiting(self) -> None:
+        if self._waiting and not self._running:
+            task = self._running = Task(self._waiting, self)
+            self._waiting, self._wanted = None, True
+            task.progressed.connect(self.progressed)
+            task.succeeded.connect(lambda result: self._end(lambda: self.succeeded.emit(result)))
+            task.failed.connect(lambda message: self._end(lambda: self.failed.emit(message)))
+            task.cancelled.connect(lambda: self._end(lambda: None))
+            task.start()
+
+    def _end(self, deliver: Callable[[], None]) -> None:
+        wanted, self._wanted, self._running = self._wanted, False, None
+        if wanted:
+            deliver()
+        self._start_waiting()
+        self.busy_changed.emit()

@@ -1,6 +1,7 @@
 """Colours, icons and the style sheet, in light and dark."""
 
 from dataclasses import asdict, dataclass
+from importlib.resources import files
 from pathlib import Path
 from string import Template
 
@@ -9,10 +10,9 @@ from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixma
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from pumpire_studio import resources
 from pumpire_studio.core.annotation import State
 
-_RESOURCES = Path(resources.__file__).parent
+_RESOURCES = Path(str(files("pumpire_studio.resources")))
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,23 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QMessageBox, QPushButton, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from pumpire_studio.core.errors import PumpireError, explain
 
 
 def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -43,3 +58,93 @@ def confirm(parent: QWidget, title: str, question: str, verb: str, agreed: Calla
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: agreed())
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     return box
+
+
+def tool_button(action: QAction, with_text: bool = False, flat: bool = False) -> QToolButton:
+    """Takes no focus, so the keys go on working on the frame; the action is in a menu for the keyboard."""
+    made = QToolButton()
+    made.setDefaultAction(action)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.setIconSize(QSize(18, 18))
+    made.setProperty("role", "flat" if flat else "")
+    if with_text:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
+    """None is a stretch."""
+    return _filled(QHBoxLayout(), parts, spacing, margins)
+
+
+def column(*parts: QWidget | QLayout | None, spacing: int = 6, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margins)
+
+
+def _filled(
+    box: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], spacing: int, margins: tuple[int, int]
+) -> QBoxLayout:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*margins, *margins)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box
+
+
+def clear_layout(box: QLayout) -> None:
+    while item := box.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way to its neighbours, however long a user's name for something is."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class TextPrompt(QDialog):
+    """Asks for one line. While `use` raises a PumpireError, the prompt stays open and shows why."""
+
+    def __init__(
+        self, parent: QWidget, title: str, question: str, verb: str, use: Callable[[str], object], text: str = ""
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(440)
+        self._use = use
+        self.field = QLineEdit(text)
+        self.field.selectAll()
+        self.fault = plain_label(role="error", wrap=True)
+        go = button(verb, self.accept, primary=True)
+        buttons = row(None, button("Cancel", self.reject), go)
+        parts = (plain_label(question, wrap=True), self.field, self.fault, buttons)
+        self.setLayout(column(*parts, spacing=8, margins=(18, 16)))
+        go.setDefault(True)
+        self.open()
+
+    def accept(self) -> None:
+        try:
+            self._use(self.field.text())
+        except (PumpireError, OSError) as error:
+            self.fault.setText(explain(error))
+        else:
+            super().accept()

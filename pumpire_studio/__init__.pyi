@@ -1,0 +1,14 @@
+from .capture.importing import import_scene as import_scene
+from .core.errors import Cancelled as Cancelled
+from .core.errors import PumpireError as PumpireError
+from .core.lengths import parse_length as parse_length
+from .demo import make_demo as make_demo
+from .release.export import export_release as export_release
+from .release.verify import verify_release as verify_release
+from .review.actions import approve_scene as approve_scene
+from .review.actions import set_scene as set_scene
+from .review.actions import show_scene as show_scene
+from .review.actions import track_scene as track_scene
+from .scenes.scene import Scene as Scene
+from .scoring.predict import predict as predict
+from .scoring.score import score_release as score_release

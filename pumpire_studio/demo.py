@@ -1,0 +1,80 @@
+"""Simulated scenes to try the whole job on, with no camera, network or torch."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from pumpire_studio.capture.simulator import SimulatedClip
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.files import staged_folder
+from pumpire_studio.core.progress import Progress, counted, silent
+from pumpire_studio.review.actions import approve_scene, set_scene, track_scene
+from pumpire_studio.scenes.scene import create_scene, is_scene
+
+# Fewer and smaller frames than a real recording's, so that the demo takes under 1 GB of disk.
+_FRAMES, _WIDTH, _HEIGHT = 96, 960, 540
+
+
+@dataclass(frozen=True)
+class _DemoScene:
+    name: str
+    kind: str
+    surfaces: tuple[str, ...] = ()
+    clicked: bool = True
+
+
+_SCENES = (
+    _DemoScene("click me", "oblique", clicked=False),
+    _DemoScene("desk", "plain"),
+    _DemoScene("glass pane", "glass", ("transparent",)),
+)
+
+
+def default_folder() -> Path:
+    in_checkout = Path(__file__).parent.parent / "recordings"
+    return in_checkout if (in_checkout / "README.md").exists() else user_data_path("pumpire-studio", False) / "demo"
+
+
+def make_demo(workspace: Path | str, progress: Progress = silent) -> Path:
+    """Add a normal scene, a hard one, and one left to click. Those that are there already stay as they are."""
+    for seed, scene in enumerate(_SCENES):
+        if not is_scene(folder := Path(workspace, scene.name)):
+            with staged_folder(folder) as staging:
+                _make_scene(staging, scene, seed, progress)
+    return Path(workspace)
+
+
+def _make_scene(folder: Path, scene: _DemoScene, seed: int, progress: Progress) -> None:
+    clip = SimulatedClip(scene.kind, seed, _FRAMES, _WIDTH, _HEIGHT)
+    create_scene(folder, clip.info, map(clip.frame, counted(range(_FRAMES), f"Filming “{scene.name}”", progress)))
+    # Nobody can hold a tape to a simulated scene, so even the one left to click has its length.
+    set_scene(folder, f"{clip.length_m:.4f} m", environment="indoor", surfaces=scene.surfaces)
+    if scene.clicked:
+        clicks = {name: (round(true.position[0]), round(true.position[1])) for name, true in clip.truth(0).items()}
+        track_scene(folder, 0, clicks, progress=progress)
+        approve_scene(folder, progress=progress)
+
+
+def run_whole_job(workspace: Path | None, say: Callable[[str], None], progress: Progress) -> str:
+    """From frames to the table of scores. With no workspace, nothing is left on disk."""
+    from pumpire_studio.release.export import export_release
+    from pumpire_studio.release.verify import verify_release
+    from pumpire_studio.scoring.output import render
+    from pumpire_studio.scoring.predict import predict
+    from pumpire_studio.scoring.score import score_release
+
+    with tempfile.TemporaryDirectory(prefix="pumpire-demo-") as scratch:
+        say("Simulating three scenes, and labelling two of them from two clicks each…")
+        workspace = make_demo(workspace or scratch, progress)
+        results = next(folder for n in count(1) if not (folder := workspace / f"results-{n}").exists())
+        say("Exporting and verifying a release…")
+        export_release(workspace, results / "release", name="Pumpire Studio demo", progress=progress)
+        if faults := verify_release(results / "release", progress).faults:
+            raise PumpireError(f"The demo's release is faulty: {faults[0]}")
+        say("Running the built-in completion method, and scoring it beside the sensor…")
+        predict(results / "release", results / "fill-holes", "fill-holes", sampled=True, progress=progress)
+        return render(score_release(results / "release", [results / "fill-holes"], progress=progress))

@@ -1,0 +1,85 @@
+"""Renaming a scene, trashing it, and freeing its disk. Each closes the scene first, as Windows demands."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QFile, QLocale, QObject
+from PySide6.QtWidgets import QMenu, QWidget
+
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.gui.menus import command
+from pumpire_studio.gui.session import Session
+from pumpire_studio.gui.tasks import run_with_dialog
+from pumpire_studio.gui.widgets import TextPrompt, confirm, tell
+from pumpire_studio.scenes.housekeeping import drop_unchosen_frames, rename_scene
+
+
+class SceneFiles(QObject):
+    def __init__(
+        self,
+        window: QWidget,
+        menu: QMenu,
+        session: Session,
+        selected: Callable[[], Path | None],
+        leave: Callable[[], bool],
+        show: Callable[[Path | None], None],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._session, self._leave, self._show = window, session, leave, show
+
+        def on_selected(action: Callable[[Path], None]) -> None:
+            if folder := selected():
+                action(folder)
+
+        self.commands = [
+            command(menu, "Rename the scene…", ("F2",), partial(on_selected, self._ask_name)),
+            command(menu, "Drop its unchosen frames…", (), partial(on_selected, self._ask_to_drop)),
+            command(menu, "Move it to the trash…", ("Ctrl+Del",), partial(on_selected, self._ask_to_trash)),
+        ]
+
+    def _ask_name(self, folder: Path) -> None:
+        TextPrompt(
+            self._window, "Rename", "The scene's new name:", "Rename", partial(self._rename, folder), folder.name
+        )
+
+    def _rename(self, folder: Path, name: str) -> None:
+        if not self._leave():
+            raise PumpireError("The scene has an edit that is not saved yet.")
+        try:
+            folder = rename_scene(folder, name)
+        finally:
+            self._show(folder)
+
+    def _ask_to_trash(self, folder: Path) -> None:
+        question = f"Move “{folder.name}”, with its frames and labels, to the trash?"
+        confirm(self._window, "Move to the trash", question, "Move to the trash", partial(self._trash, folder))
+
+    def _trash(self, folder: Path) -> None:
+        if self._leave():
+            file = QFile(folder)
+            if not file.moveToTrash():
+                tell(self._window, "Move to the trash", f"The scene stays where it is: {file.errorString()}.")
+            self._show(folder if folder.exists() else None)
+
+    def _ask_to_drop(self, folder: Path) -> None:
+        session = self._session
+        if session.folder != folder or not session.annotation.approved:
+            tell(self._window, "Drop frames", "Approve the scene first: until then, it may need its other frames.")
+            return
+        count, spare = len(session.recording.numbers), len(session.recording.numbers) - len(session.annotation.chosen)
+        if not spare:
+            tell(self._window, "Drop frames", "This scene holds only its chosen frames.")
+            return
+        size = QLocale().formattedDataSize(session.recording.path.stat().st_size * spare // count, 1)
+        question = (
+            f"Delete the {spare} unchosen frames of “{folder.name}” for good, to free {size}?\n\n"
+            "No other frame can be swapped in afterwards, and this cannot be undone."
+        )
+        confirm(self._window, "Drop frames", question, "Delete the frames", partial(self._drop, folder))
+
+    def _drop(self, folder: Path) -> None:
+        if self._leave():
+            task = run_with_dialog(self._window, "Drop frames", partial(drop_unchosen_frames, folder), lambda _: None)
+            for ending in (task.succeeded, task.failed, task.cancelled):
+                ending.connect(lambda *_: self._show(folder))
