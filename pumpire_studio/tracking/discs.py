@@ -1,0 +1,142 @@
+"""Measuring a disc: an ellipse fitted to its outline, at full resolution.
+
+Each ray from the centre finds the edge between its own inside and outside colours, so that texture behind the disc,
+a centre mark and a shadow across it do not pull the centre.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from pumpire_studio.scenes.recording import Recording
+
+SMALLEST_RADIUS, LARGEST_RADIUS = 1.5, 64.0
+
+_RAYS = 32
+_ANGLES = np.arange(_RAYS) * 2 * np.pi / _RAYS
+DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+# How the outline moves along each ray with a shift, a growth and a stretch of the ellipse.
+_HARMONICS = np.column_stack([DIRECTIONS, np.ones(_RAYS), np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)])
+_STIFFNESS = np.diag([0.02, 0.02, 0.05, 0.2, 0.2])
+# Samples along a ray: seven inside the outline, one on it and eight outside.
+_INSIDE, _SAMPLES = 7, 16
+_INWARDS = np.minimum(np.arange(_SAMPLES) - _INSIDE, 0) / _INSIDE
+_OUTWARDS = np.maximum(np.arange(_SAMPLES) - _INSIDE, 0) / (_SAMPLES - 1 - _INSIDE)
+_RIM = 3
+_EACH_RAY, _EACH_SAMPLE = np.arange(_RAYS), np.arange(_SAMPLES)
+_NOISE = 6.0  # grey levels
+_GAMMA = 2.2  # blur mixes light, not grey levels
+
+
+class Window:
+    """The pixels within `reach` of a point, addressed as in the whole frame. Black beyond the frame."""
+
+    def __init__(self, recording: Recording, frame: int, centre: np.ndarray, reach: float) -> None:
+        half = math.ceil(reach)
+        left, top = round(centre[0]) - half, round(centre[1]) - half
+        self.origin = np.array([left, top])
+        self.pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
+
+    def sample(self, points: np.ndarray) -> np.ndarray:
+        """Colours (m, n, 3) at points (m, n, 2)."""
+        places = (points - self.origin).astype(np.float32)
+        return cv2.remap(self.pixels, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+@dataclass(frozen=True, eq=False)
+class Disc:
+    centre: np.ndarray
+    axes: np.ndarray
+    """(2, 2): takes the unit circle to the outline."""
+    ink: np.ndarray
+    """The colour just inside the outline."""
+    surround: np.ndarray
+    """The typical colour just outside it."""
+    contrast: float
+    """Between the ink and what surrounds it, in grey levels."""
+    support: float
+    """The share of the outline where an edge lies on the ellipse."""
+    roughness: float
+    """How far the edge typically lies from the ellipse, in pixels."""
+    mottling: float
+    """How much the ink varies around the rim, as a share of the contrast."""
+    softness: float
+    """The width of the edge where it is widest, in pixels."""
+
+    @cached_property
+    def radii(self) -> tuple[float, float]:
+        return radii(self.axes)
+
+
+def radii(axes: np.ndarray) -> tuple[float, float]:
+    """An ellipse's longer and shorter radius."""
+    a, b, c, d = axes.ravel().tolist()
+    mean, difference = math.hypot(a + d, b - c) / 2, math.hypot(a - d, b + c) / 2
+    return mean + difference, abs(mean - difference)
+
+
+def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int = 6) -> Disc | None:
+    """The disc whose outline is near the given ellipse, if there is one. The guess may be a third of a radius off."""
+    weights = np.ones(_RAYS)
+    for _ in range(rounds):
+        longer, shorter = radii(axes)
+        if longer > LARGEST_RADIUS or shorter < max(SMALLEST_RADIUS / 2, longer / 6):
+            return None
+        spokes = DIRECTIONS @ axes.T
+        # The distance from the centre to each tangent turns a share of a spoke into pixels across the edge.
+        heights = longer * shorter / np.hypot(*(spokes[_EACH_RAY - _RAYS // 4]).T)
+        offsets = 0.55 * _INWARDS + (2.6 / heights + 0.12)[:, None] * _OUTWARDS
+        profiles = window.sample(centre + (1 + offsets)[..., None] * spokes[:, None])
+        ink = np.sort(profiles[:, _RIM], axis=0)[_RAYS // 2]
+        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink)
+        if np.count_nonzero(clarity) < _RAYS / 3:
+            return None
+        tolerance = 0.25 + 0.02 * longer
+        weights = clarity / (1 + (edges * heights / (6 * tolerance)) ** 2)
+        for _ in range(3):
+            weighted = _HARMONICS.T * weights
+            change = cv2.solve(weighted @ _HARMONICS + _STIFFNESS, (weighted @ edges)[:, None])[1].ravel()
+            misses = (edges - _HARMONICS @ change) * heights
+            weights = clarity / (1 + (misses / tolerance) ** 2)
+        across, down, growth, stretch, skew = change.tolist()
+        centre = centre + axes @ (across, down)
+        axes = axes @ np.array([[1 + growth + stretch, skew], [skew, 1 + growth - stretch]])
+        if longer * max(abs(across), abs(down), abs(growth) / 2, abs(stretch) / 2, abs(skew) / 2) < 0.08:
+            break
+    contrast = float(np.sort(contrasts)[_RAYS // 2])
+    return Disc(
+        centre=centre,
+        axes=axes,
+        ink=ink,
+        surround=np.sort(profiles[:, -2], axis=0)[_RAYS // 2],
+        contrast=contrast,
+        support=np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS,
+        roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
+        mottling=math.sqrt(np.square(profiles[:, _RIM] - ink).sum() / _RAYS) / (contrast + _NOISE),
+        softness=float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]),
+    )
+
+
+def _find_edges(
+    profiles: np.ndarray, offsets: np.ndarray, ink: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each ray: the offset where the ink ends, how clearly (0 to 1), its contrast and the width of the edge."""
+    light = cv2.pow(profiles * (1 / 255), _GAMMA)
+    outside = (light[:, -1] + light[:, -2] + light[:, -3]) * (1 / 3)
+    towards_ink = (ink / 255) ** _GAMMA - outside
+    shares = ((light - outside[:, None]) @ towards_ink[..., None])[..., 0]
+    shares /= np.square(towards_ink).sum(axis=1, keepdims=True) + 1e-9
+    peak_at = shares[:, : _INSIDE + 1].argmax(axis=1)
+    peaks = np.minimum(shares[_EACH_RAY, peak_at], 1.6)
+    past = ((shares < 0.5 * peaks[:, None]) & (peak_at[:, None] < _EACH_SAMPLE)).argmax(axis=1)
+    inner, outer = shares[_EACH_RAY, past - 1], shares[_EACH_RAY, past]
+    widths = (offsets[_EACH_RAY, past] - offsets[_EACH_RAY, past - 1]) / np.maximum(inner - outer, 1e-6)
+    edges = offsets[_EACH_RAY, past] - (0.5 * peaks - outer) * widths
+    contrasts = np.sqrt(np.square(profiles[:, -2] - ink).sum(axis=1))
+    found = (past > 0) & (peaks > 0.3) & (contrasts > 2 * _NOISE)
+    clutter = np.square(profiles[:, -1] - profiles[:, -4]).sum(axis=1) + _NOISE**2
+    clarity = found * contrasts**2 / (contrasts**2 + 25 * clutter)
+    return edges * found, clarity, contrasts, widths * peaks

@@ -1,0 +1,117 @@
+"""Labels for a whole scene, from the few that a person placed."""
+
+from functools import cache
+from itertools import combinations, count
+
+import numpy as np
+
+from pumpire_studio.core.annotation import Annotation, Label, Labels, TrackerName
+from pumpire_studio.core.camera import Point
+from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.tracking.disc_finder import DiscFinder
+from pumpire_studio.tracking.discs import radii
+from pumpire_studio.tracking.following import Follower
+from pumpire_studio.tracking.motion import CameraMotion, camera_motion
+from pumpire_studio.tracking.patch_finder import PatchFinder
+from pumpire_studio.tracking.proposals import Anchors, Propagator, Proposal, Proposals
+from pumpire_studio.tracking.searching import coincide
+from pumpire_studio.tracking.sightings import Doubt, Finder, Finding, Sighting
+
+_SMEARED_RATIO = 1.6  # of the edge's width to that in the sticker's sharper frames
+
+Findings = dict[int, Finding]
+
+
+class SceneTracker:
+    """Keep one for each open scene: tracking again redoes only the stickers whose anchors changed."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._discs, self._patches = DiscFinder(recording), PatchFinder(recording)
+        self._disc_at = cache(lambda frame, point: self._discs.at_anchor(frame, np.array(point)))
+        self._motion: CameraMotion | None = None
+        self._cotracker: Propagator | None = None
+        self._followed: dict[str, tuple[object, Findings]] = {}
+
+    def track(self, annotation: Annotation, tracker: TrackerName = "builtin", progress: Progress = silent) -> Labels:
+        """A label for each anchored sticker in each recorded frame, except where a person has given one."""
+        anchors = {
+            sticker: points
+            for sticker in annotation.stickers
+            if (points := {f: point for f, point in annotation.anchors(sticker).items() if f in self._recording})
+        }
+        if not anchors:
+            return {}
+        proposals = self._propose(annotation, anchors, progress) if tracker == "cotracker3" else {}
+        findings = {name: self._follow(name, anchors[name], proposals.get(name, {}), progress) for name in anchors}
+        labels: Labels = {}
+        for sticker, by_frame in findings.items():
+            for frame, label in _as_labels(by_frame, tracker, self._is_disc(anchors[sticker])).items():
+                if not ((existing := annotation.label(frame, sticker)) and existing.by_person):
+                    labels.setdefault(frame, {})[sticker] = label
+        for first, second in combinations(findings, 2):
+            for frame in _shared_frames(findings[first], findings[second]):
+                for sticker in labels.get(frame, {}).keys() & {first, second}:
+                    labels[frame][sticker] = labels[frame][sticker].but(doubt=Doubt.SHARED.value)
+        return labels
+
+    def _propose(self, annotation: Annotation, anchors: Anchors, progress: Progress) -> Proposals:
+        if self._cotracker is None:
+            from pumpire_studio.tracking.cotracker import CoTracker3  # it loads torch
+
+            self._cotracker = CoTracker3(self._recording)
+        return self._cotracker.propose(sorted(set(annotation.chosen).union(*anchors.values())), anchors, progress)
+
+    def _is_disc(self, anchors: dict[int, Point]) -> bool:
+        return any(self._disc_at(frame, point) for frame, point in anchors.items())
+
+    def _follow(
+        self, sticker: str, anchors: dict[int, Point], proposals: dict[int, Proposal], progress: Progress
+    ) -> Findings:
+        if sticker in self._followed and self._followed[sticker][0] == (anchors, proposals):
+            return self._followed[sticker][1]
+        self._motion = self._motion or camera_motion(self._recording, progress)
+        finder: Finder = self._discs
+        looks: dict[int, Sighting] = {f: disc for f, point in anchors.items() if (disc := self._disc_at(f, point))}
+        if not looks:
+            finder = self._patches
+            looks = {frame: self._patches.at_anchor(frame, np.array(point)) for frame, point in anchors.items()}
+        frames, done = self._recording.numbers, count()
+        total = len(frames) - 1 + frames.index(max(looks)) - frames.index(min(looks))
+
+        def tick() -> None:
+            progress(f"Following {sticker}", next(done), total)
+
+        findings = Follower(self._recording, self._motion, finder, anchors, looks, proposals, tick).follow(frames)
+        self._followed[sticker] = ((anchors, proposals), findings)
+        return findings
+
+
+def _as_labels(findings: Findings, origin: TrackerName, is_disc: bool) -> dict[int, Label]:
+    softnesses = [finding.sighting.softness for finding in findings.values() if finding.sighting]
+    softest = _SMEARED_RATIO * np.percentile(softnesses or [0], 25)
+
+    def as_label(sighting: Sighting | None, doubt: Doubt | None) -> Label:
+        if sighting is None:
+            return Label(position=None, origin=origin)
+        u, v = sighting.position.tolist()
+        return Label(
+            position=(round(u, 3), round(v, 3)),
+            origin=origin,
+            doubt=doubt.value if doubt else None,
+            smeared=bool(sighting.softness > softest),
+            radius_px=max(round(radii(sighting.axes)[0], 1), 0.1) if is_disc else None,
+        )
+
+    return {frame: as_label(*finding) for frame, finding in findings.items()}
+
+
+def _shared_frames(first: Findings, second: Findings) -> list[int]:
+    """Where two stickers were both found, with confidence, on one spot."""
+    both = ((frame, first[frame], second[frame]) for frame in first.keys() & second.keys())
+    return [
+        frame
+        for frame, (one, one_doubt), (other, other_doubt) in both
+        if one and other and not one_doubt and not other_doubt and coincide(one, other)
+    ]

@@ -1,0 +1,94 @@
+"""What the camera's motion says about a scene's labels. It only warns: nothing here moves a label."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from pumpire_studio.core.annotation import Annotation, Pair
+from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.tracking.motion import CameraMotion, camera_motion
+from pumpire_studio.tracking.triangulation import Rays, chord_length, stray_rays
+
+_FEWEST_FRAMES = 5
+
+
+@dataclass(frozen=True)
+class Survey:
+    lengths_m: dict[frozenset[str], float] = field(default_factory=dict)
+    strays: list[tuple[int, str]] = field(default_factory=list)
+    """Chosen frames and stickers whose label clearly disagrees with the camera's motion."""
+    swapped: list[int] = field(default_factory=list)
+    """Chosen frames where two stickers have changed places."""
+    range_ratio: float | None = None
+    """The camera's farthest distance from the stickers over its nearest."""
+    view_angle_deg: float | None = None
+    """The widest angle between two of the directions from which they were seen."""
+
+    def triangulated_m(self, pair: Pair) -> float | None:
+        """The pair's length from its labels and the camera's motion; None where the geometry is too weak."""
+        return self.lengths_m.get(frozenset(pair.stickers))
+
+
+def survey(recording: Recording, annotation: Annotation, progress: Progress = silent) -> Survey:
+    """Slow only the first time for a recording that has not been tracked, when the camera's motion is measured."""
+    frames = np.array(annotation.chosen, int)
+    pixels = {
+        sticker: np.reshape([annotation.position(f, sticker) or (np.nan, np.nan) for f in annotation.chosen], (-1, 2))
+        for sticker in annotation.stickers
+    }
+    pixels = {name: track for name, track in pixels.items() if np.isfinite(track[:, 0]).sum() >= _FEWEST_FRAMES}
+    if not pixels:
+        return Survey()
+
+    swapped = np.zeros(len(frames), bool)
+    for first, second in combinations(pixels.values(), 2):
+        exchanged = _exchanged(first, second)
+        first[exchanged], second[exchanged] = second[exchanged], first[exchanged]
+        swapped |= exchanged
+
+    motion = camera_motion(recording, progress)
+    rays = {name: Rays.through(track, frames, recording.intrinsics, motion) for name, track in pixels.items()}
+    strays = dict(zip(rays, stray_rays(list(rays.values()), recording.intrinsics.fx), strict=True))
+    for name, stray in strays.items():
+        doubtful = [annotation.state(frame, name) == "doubtful" for frame in annotation.chosen]
+        rays[name] = rays[name].without(stray | doubtful)
+    lengths = {
+        frozenset(pair.stickers): length
+        for pair in annotation.pairs
+        if rays.keys() >= set(pair.stickers) and (length := chord_length(*(rays[name] for name in pair.stickers)))
+    }
+    return Survey(
+        lengths,
+        sorted((frame, name) for name, stray in strays.items() for frame in frames[stray].tolist()),
+        frames[swapped].tolist(),
+        *_variety(list(rays.values()), motion),
+    )
+
+
+def _exchanged(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Marks the lesser side of each sudden half turn of the line between two stickers. No camera turns so fast."""
+    both = np.flatnonzero(np.isfinite(first[:, 0] + second[:, 0]))
+    exchanged = np.zeros(len(first), bool)
+    if len(both) >= _FEWEST_FRAMES:
+        lines = (second - first)[both]
+        as_labelled, as_reversed = (np.linalg.norm(lines[1:] + sign * lines[:-1], axis=1) for sign in (-1, 1))
+        usual_change = np.median(np.minimum(as_labelled, as_reversed))
+        turns = (as_reversed < 0.4 * as_labelled) & (as_labelled > 6 * usual_change)
+        flipped = np.concatenate([[0], np.cumsum(turns)]) % 2 == 1
+        exchanged[both] = flipped if flipped.mean() <= 0.5 else ~flipped
+    return exchanged
+
+
+def _variety(stickers: list[Rays], motion: CameraMotion) -> tuple[float | None, float | None]:
+    if not len(motion.metric) or motion.metric.mean() < 0.8:
+        return None, None
+    depth = float(np.median(motion.scene_depths))
+    points = [rays.meeting_point(fallback_range=depth) for rays in stickers if rays.seen.any()]
+    if not points:
+        return None, None
+    views = stickers[0].origins - np.mean(points, axis=0)
+    ranges = np.linalg.norm(views, axis=1)
+    views /= ranges[:, None]
+    return float(ranges.max() / ranges.min()), float(np.degrees(np.arccos(np.clip((views @ views.T).min(), -1, 1))))

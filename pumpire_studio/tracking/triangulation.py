@@ -1,0 +1,114 @@
+"""Where stickers are in space, from their labels and the camera's motion. Sensor depth at a sticker is never used."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pumpire_studio.core.camera import Intrinsics, back_project
+from pumpire_studio.tracking.motion import CameraMotion
+
+_LEAST_PARALLAX = np.radians(6)
+_FEWEST_VIEW_PAIRS = 20
+_WIDEST_SCATTER = 0.03
+_SMALLEST_JUMP_PX = 5.0
+
+
+@dataclass(frozen=True)
+class Rays:
+    """One sticker's lines of sight, one for each frame, in the first camera's coordinates."""
+
+    origins: np.ndarray
+    directions: np.ndarray
+    """Of unit length; NaN where the sticker has no label."""
+    stretches: np.ndarray
+    """Rays can be compared only where these are equal; see `CameraMotion.stretches`."""
+
+    @classmethod
+    def through(cls, pixels: np.ndarray, frames: np.ndarray, camera: Intrinsics, motion: CameraMotion) -> Self:
+        places = np.searchsorted(motion.numbers, frames)
+        to_world = np.linalg.inv(motion.poses[places])
+        directions = (to_world[:, :3, :3] @ back_project(pixels, 1, camera.matrix)[..., None])[..., 0]
+        return cls(to_world[:, :3, 3], _unit(directions), motion.stretches[places])
+
+    @property
+    def seen(self) -> np.ndarray:
+        return np.isfinite(self.directions[:, 0])
+
+    def without(self, unwanted: np.ndarray) -> Self:
+        return replace(self, directions=np.where(unwanted[:, None], np.nan, self.directions))
+
+    def misses(self, point: np.ndarray) -> np.ndarray:
+        """(frames, 3): the angle by which each ray passes `point`, as a vector."""
+        return self.directions - _unit(point - self.origins)
+
+    def meeting_point(self, fallback_range: float = 1.0) -> np.ndarray:
+        """The point that most rays pass closest to. Parallel ones, from a camera at rest, meet at `fallback_range`."""
+        origins, directions = self.origins[self.seen], self.directions[self.seen]
+        across = np.eye(3) - directions[:, :, None] * directions[:, None]
+        point = fallback = np.median(origins + fallback_range * directions, axis=0)
+        weights = np.ones(len(origins))
+        for _ in range(12):
+            weighted = across * (weights / weights.sum())[:, None, None]
+            pull = (weighted @ origins[..., None]).sum(axis=0)[:, 0]
+            point = np.linalg.solve(weighted.sum(axis=0) + 1e-5 * np.eye(3), pull + 1e-5 * fallback)
+            angles = np.linalg.norm(directions - _unit(point - origins), axis=1)
+            weights = 1 / (angles**2 + np.median(angles) ** 2 + 1e-8) ** 2
+        return point
+
+
+def chord_length(first: Rays, second: Rays) -> float | None:
+    """The median over pairs of views, which the drift of odometry harms less than it would one fit to all."""
+    seen = np.flatnonzero(first.seen & second.seen)
+    i, j = (seen[index] for index in np.triu_indices(len(seen), 1))
+    (one, parallax, gap), (other, other_parallax, other_gap) = _cross(first, i, j), _cross(second, i, j)
+    parallax, gap = np.minimum(parallax, other_parallax), np.maximum(gap, other_gap)
+    good = (first.stretches[i] == first.stretches[j]) & (parallax > _LEAST_PARALLAX) & (gap < 0.03 * parallax)
+    if np.count_nonzero(good) < _FEWEST_VIEW_PAIRS:
+        return None
+    low, length, high = np.percentile(np.linalg.norm(one - other, axis=1)[good], [25, 50, 75])
+    return float(length) if high - low < _WIDEST_SCATTER * length else None
+
+
+def _cross(rays: Rays, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where rays i and j pass closest, the angle between them, and the angle by which they miss each other."""
+    first, second, baseline = rays.directions[i], rays.directions[j], rays.origins[j] - rays.origins[i]
+    cosine, along_first, along_second = (
+        (a * b).sum(axis=1) for a, b in ((first, second), (first, baseline), (second, baseline))
+    )
+    sine_squared = np.maximum(1 - cosine**2, 1e-12)
+    ranges = np.array([along_first - cosine * along_second, cosine * along_first - along_second]) / sine_squared
+    near_first, near_second = (
+        rays.origins[i] + ranges[0, :, None] * first,
+        rays.origins[j] + ranges[1, :, None] * second,
+    )
+    gap = np.linalg.norm(near_first - near_second, axis=1) / np.maximum(ranges.min(axis=0), 1e-9)
+    return (near_first + near_second) / 2, np.arccos(np.clip(cosine, -1, 1)), gap
+
+
+def stray_rays(stickers: list[Rays], focal_px: float) -> list[np.ndarray]:
+    """For each sticker, marks the rays that clearly miss the point where its others meet."""
+    strays = [np.zeros(len(rays.origins), bool) for rays in stickers]
+    for rays, stray in zip(stickers, strays, strict=True):
+        for stretch in np.unique(rays.stretches):
+            part = rays.without(rays.stretches != stretch)
+            if np.count_nonzero(part.seen) >= 8:
+                stray[part.seen] = _jumped_away(focal_px * part.misses(part.meeting_point())[part.seen], part.seen)
+    return strays
+
+
+def _jumped_away(misses: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Odometry drifts smoothly, whereas a label goes astray in one jump. Marks the runs that jumps cut off."""
+    steps = np.diff(np.flatnonzero(seen))
+    changes = np.linalg.norm(np.diff(misses, axis=0), axis=1) / steps
+    jumps = np.flatnonzero(changes > max(_SMALLEST_JUMP_PX / 1, 5 * np.percentile(changes, 75)))
+    sizes = np.linalg.norm(misses, axis=1)
+    runs = np.split(np.arange(len(misses)), jumps + 1)
+    stray = np.zeros(len(misses), bool)
+    for run in runs:
+        stray[run] = len(run) < len(misses) / 2 and (len(run) <= 2 or np.median(sizes[run]) > 3 * np.median(sizes))
+    return stray
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
