@@ -1,42 +1,74 @@
 """Turning recordings that people already have into scenes."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
+from pumpire_studio.capture.calibration import Given
+from pumpire_studio.capture.folders import open_folder
+from pumpire_studio.capture.pairing import gap_notes
+from pumpire_studio.capture.source import Source
 from pumpire_studio.core.camera import Intrinsics
-from pumpire_studio.core.documents import read_json, validate
-from pumpire_studio.core.names import natural_order
-from pumpire_studio.core.progress import Progress, counted, silent
-from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
-from pumpire_studio.scenes.scene import create_scene
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.scenes.recording import Frame, check_room
+from pumpire_studio.scenes.scene import check_new_scene, create_scene, is_scene
+
+RECORDING_SUFFIXES = (".bag", ".db3", ".mcap")
+
+
+@dataclass(frozen=True)
+class Imported:
+    folder: Path
+    frames: int
+    notes: list[str]
+    """Sentences on gaps, and on images that were left out."""
+
+    def __str__(self) -> str:
+        return f"Imported {self.frames} frame{'s' * (self.frames != 1)} to {self.folder}."
 
 
 def import_scene(
     source: Path | str,
     scene_folder: Path | str,
-    intrinsics: Path | str | None = None,
+    intrinsics: Path | str | Intrinsics | None = None,
     depth_scale: float | None = None,
     progress: Progress = silent,
-) -> None:
-    """Store the plain folder `source` as a new scene."""
-    source = Path(source)
-    path = Path(intrinsics or source / "intrinsics.json")
-    camera = read_json(path)
-    info = RecordingInfo(
-        intrinsics=validate(Intrinsics, camera, path),
-        distortion=camera.get("distortion", ()),
-        depth_scale=depth_scale or camera["depth_scale"],
-        device=Device(name="Imported folder"),
-    )
-    colors = sorted((source / "color").iterdir(), key=lambda file: natural_order(file.name))
+) -> Imported:
+    """Store a recording, or a folder of images, as a new scene: whole or not at all.
 
-    def read(color: Path) -> Frame:
-        depth = source / "depth" / f"{color.stem}.png"
-        return Frame(
-            cv2.imdecode(np.fromfile(color, np.uint8), cv2.IMREAD_COLOR_RGB),
-            cv2.imdecode(np.fromfile(depth, np.uint8), cv2.IMREAD_UNCHANGED),
-        )
+    `intrinsics` and `depth_scale` (metres per unit) override the source's own. Where one is needed and not given,
+    `CalibrationNeeded` says which.
+    """
+    folder = Path(scene_folder)
+    check_new_scene(folder)
+    given = Given(Path(intrinsics) if isinstance(intrinsics, str) else intrinsics, depth_scale)
+    times: list[float] = []
 
-    create_scene(Path(scene_folder), info, map(read, counted(colors, "Importing frames", progress)))
+    def watched(opened: Source) -> Iterator[Frame]:
+        for frame in opened.frames:
+            times.append(frame.timestamp)
+            progress("Importing frames", len(times), opened.most_frames)
+            yield frame
+
+    with _open(Path(source), given, lambda: progress("Reading the recording", len(times), 0)) as opened:
+        check_room(folder, opened.info.size, opened.most_frames)
+        create_scene(folder, opened.info, watched(opened))
+    return Imported(folder, len(times), opened.notes + gap_notes(times))
+
+
+def _open(source: Path, given: Given, waiting: Callable[[], object]) -> AbstractContextManager[Source]:
+    if not source.exists():
+        raise PumpireError(f"There is nothing at {source}.")
+    if source.is_dir():
+        if is_scene(source):
+            raise PumpireError(f"{source} is a scene already; copy its folder into the workspace instead.")
+        holds_bags = any(suffix in RECORDING_SUFFIXES for path in source.iterdir() for suffix in path.suffixes)
+        if not (holds_bags and (source / "metadata.yaml").is_file()):  # a ROS 2 bag is a folder
+            return open_folder(source, given)
+    elif source.suffix.lower() not in RECORDING_SUFFIXES:
+        raise PumpireError(f"{source} is not a .bag, .db3 or .mcap file; to import images, give their whole folder.")
+    from pumpire_studio.capture.bags import open_bag  # `rosbags` is slow to load
+
+    return open_bag(source, given, waiting)

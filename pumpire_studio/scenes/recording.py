@@ -1,8 +1,9 @@
 """frames.h5: a scene's recorded frames.
 
-Frames are stored uncompressed, one chunk each, so that a crop or a single depth costs only its own bytes.
+Frames are stored uncompressed, so that a crop or a single depth costs only its own bytes.
 """
 
+import shutil
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ from pumpire_studio.core.limits import MAX_RECORDED_FRAMES
 FRAMES_FILE = "frames.h5"
 FRAMES_VERSION = 1
 EMPTY_SLOT = -1
+_BYTES_PER_PIXEL = 5
+SPARE_BYTES = 4 * 2**20
+"""Left free beside the frames, so that labels can still be saved."""
 
 
 class Device(Record):
@@ -43,6 +47,10 @@ class RecordingInfo(Record):
     depth_scale: PositiveFloat
     """Metres per depth unit."""
     device: Device
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.intrinsics.width, self.intrinsics.height
 
     @field_validator("distortion")
     @classmethod
@@ -72,6 +80,31 @@ def slot_layout(intrinsics: Intrinsics) -> dict[str, tuple[tuple[int, ...], str]
     return {"color": ((*size, 3), "u1"), "depth": (size, "<u2"), "timestamp": ((), "<f8"), "number": ((), "<i8")}
 
 
+def check_room(place: Path, size: tuple[int, int], frames: int) -> None:
+    """Refuse more frames than a scene holds, or than fit on the disk at `place`, which need not exist yet."""
+    if not 0 < frames <= MAX_RECORDED_FRAMES:
+        raise PumpireError(f"A scene holds 1 to {MAX_RECORDED_FRAMES} frames, not {frames}.")
+    each = size[0] * size[1] * _BYTES_PER_PIXEL
+    existing = next(folder for folder in (place.absolute(), *place.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if frames * each + SPARE_BYTES > free:
+        raise PumpireError(
+            f"{frames} frames need {(frames * each + SPARE_BYTES) / 1e9:.2f} GB, but the disk of {existing} has only "
+            f"{free / 1e9:.2f} GB free, enough for {max(free - SPARE_BYTES, 0) // each}; make room or use another disk."
+        )
+
+
+def checked_images(frame: Frame, intrinsics: Intrinsics, number: int) -> dict[str, np.ndarray]:
+    """The frame's images by dataset, each exactly the bytes of its slot."""
+    images = {"color": np.ascontiguousarray(frame.color), "depth": np.ascontiguousarray(frame.depth)}
+    for name, image in images.items():
+        shape, kind = slot_layout(intrinsics)[name]
+        if image.shape != shape or image.dtype != kind:
+            found, wanted = f"{image.shape} {image.dtype}", f"{shape} {np.dtype(kind)}"
+            raise PumpireError(f"The {name} image of frame {number} is {found}, not {wanted}.")
+    return images
+
+
 def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) -> list[int]:
     """Write a new file and return its frames' numbers. A kill can leave it unreadable, so write it aside."""
     layout = slot_layout(info.intrinsics)
@@ -92,12 +125,8 @@ def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) ->
             numbers.append(following if frame.number is None else frame.number)
             for dataset in datasets.values():
                 dataset.resize(slot + 1, axis=0)
-            for name, image in (("color", frame.color), ("depth", frame.depth)):
-                shape, kind = layout[name]
-                if image.shape != shape or image.dtype != kind:
-                    found, wanted = f"{image.shape} {image.dtype}", f"{shape} {np.dtype(kind)}"
-                    raise PumpireError(f"The {name} image of frame {numbers[-1]} is {found}, not {wanted}.")
-                datasets[name].id.write_direct_chunk((slot,) + (0,) * len(shape), np.ascontiguousarray(image))
+            for name, image in checked_images(frame, info.intrinsics, numbers[-1]).items():
+                datasets[name].id.write_direct_chunk((slot,) + (0,) * image.ndim, image)
             datasets["timestamp"][slot], datasets["number"][slot] = frame.timestamp, numbers[-1]
     if not numbers:
         raise PumpireError("The source holds no frames.")
@@ -137,6 +166,7 @@ class Recording:
             stored = self._datasets["number"][:].tolist()
         except (KeyError, OSError, RuntimeError) as error:
             raise PumpireError(f"{self.path} is damaged: {error}.") from None
+        self.capacity = count
         self._slots = {number: slot for slot, number in enumerate(stored) if number != EMPTY_SLOT}
         self.numbers: tuple[int, ...] = tuple(self._slots)
         if not self.numbers:
@@ -205,7 +235,7 @@ class Recording:
     @cached_property
     def _lens_map(self) -> np.ndarray:
         """(H, W, 2): where in the stored image each pinhole pixel comes from."""
-        matrix, size = self.intrinsics.matrix, (self.intrinsics.width, self.intrinsics.height)
+        matrix, size = self.intrinsics.matrix, self.info.size
         sources, _ = cv2.initUndistortRectifyMap(
             matrix, np.array(self.info.distortion), np.eye(3), matrix, size, cv2.CV_32FC2
         )

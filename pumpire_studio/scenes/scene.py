@@ -1,6 +1,7 @@
 """A scene on disk: a folder with its frames and its annotation."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -8,14 +9,27 @@ from filelock import FileLock, Timeout
 
 from pumpire_studio.core.annotation import ANNOTATION_VERSION, Annotation
 from pumpire_studio.core.documents import read_json, refuse_newer, validate
-from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.files import flush_to_disk, refuse_existing, staged_folder, write_atomically
+from pumpire_studio.core.errors import Cancelled, PumpireError
+from pumpire_studio.core.files import (
+    PARTIAL_PREFIX,
+    flush_to_disk,
+    refuse_existing,
+    staged_file,
+    staged_folder,
+    write_atomically,
+)
 from pumpire_studio.core.names import check_scene_name, folded
+from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.scenes.choice import choose_frames
-from pumpire_studio.scenes.recording import FRAMES_FILE, Frame, Recording, RecordingInfo, write_recording
+from pumpire_studio.scenes.recording import FRAMES_FILE, Frame, Recording, RecordingInfo, check_room, write_recording
 
 ANNOTATION_FILE = "annotation.json"
+LOCK_FILE = ".lock"
+UNFINISHED_FILE = "unfinished-recording"
+"""Marks a scene from the start of its recording until its frames have been chosen."""
 _LOCK_PATIENCE_S = 5
+_RECORDER_PATIENCE_S = 1.5
+_UNUSED_WORTH_COMPACTING = 0.1
 
 Edit = Callable[[Annotation], Annotation]
 
@@ -27,6 +41,7 @@ class Scene:
         self.folder = Path(folder).resolve()
         if not is_scene(self.folder):
             raise PumpireError(f"{folder} is not a scene: it holds no {FRAMES_FILE}.")
+        finish_recording(self.folder)
         self.recording = Recording(self.folder / FRAMES_FILE)
         try:
             self.reload()
@@ -59,7 +74,7 @@ class Scene:
     def update(self, edit: Edit) -> Annotation:
         """Apply `edit` to what is on disk now, and save it: another process's edits are built on, never lost."""
         try:
-            with FileLock(self.folder / ".lock", timeout=_LOCK_PATIENCE_S):
+            with FileLock(self.folder / LOCK_FILE, timeout=_LOCK_PATIENCE_S):
                 self.reload()
                 edited = edit(self.annotation)
                 if edited != self.annotation:
@@ -110,3 +125,35 @@ def create_scene(folder: Path, info: RecordingInfo, frames: Iterable[Frame], pre
         annotation = first_annotation(info, write_recording(staging / FRAMES_FILE, info, frames))
         flush_to_disk(staging / FRAMES_FILE)
         write_annotation(staging, prepare(annotation) if prepare else annotation)
+
+
+def finish_recording(folder: Path, progress: Progress = silent) -> None:
+    """Make an ordinary scene of a recording that has ended, however it ended. Does nothing to any other scene."""
+    marker = folder / UNFINISHED_FILE
+    if not marker.exists():
+        return
+    try:
+        with FileLock(folder / LOCK_FILE, timeout=_RECORDER_PATIENCE_S):
+            if not marker.exists():
+                return
+            marker.write_bytes(b"")  # gives back the room that it held against a full disk
+            for abandoned in folder.glob(f"{PARTIAL_PREFIX}*"):
+                abandoned.unlink()
+            with Recording(folder / FRAMES_FILE) as recording:
+                numbers, unused = recording.numbers, 1 - len(recording.numbers) / recording.capacity
+            if unused >= _UNUSED_WORTH_COMPACTING:
+                _compact(folder / FRAMES_FILE, progress)
+            flush_to_disk(folder / FRAMES_FILE)
+            annotation = read_annotation(folder)
+            write_annotation(folder, annotation.but(chosen=choose_frames(annotation, numbers)))
+            marker.unlink()
+    except Timeout:
+        raise PumpireError(f"{folder} is still being recorded; open it once the recording has stopped.") from None
+
+
+def _compact(path: Path, progress: Progress) -> None:
+    """Drop the empty slots. Without the room or the patience for that, the file is as good as it stands."""
+    with suppress(PumpireError, OSError, Cancelled), staged_file(path) as aside, Recording(path) as recording:
+        check_room(path.parent, recording.info.size, len(recording.numbers))
+        numbers = counted(recording.numbers, "Saving the recording", progress)
+        write_recording(aside, recording.info, map(recording.original, numbers))

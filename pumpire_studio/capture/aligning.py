@@ -1,0 +1,83 @@
+"""From the SDK's two raw streams to frames: paired by time, in RGB, with depth aligned by `rs.align`."""
+
+from typing import Any
+
+import numpy as np
+
+from pumpire_studio.capture.pairing import Pairer
+from pumpire_studio.capture.pixels import check_size, to_rgb
+from pumpire_studio.capture.sdk import RawImage, SoftwareStream, device_text, rs
+from pumpire_studio.core.camera import Intrinsics
+from pumpire_studio.core.documents import validate
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
+
+_MOST_WAITING = 90
+_FISHEYES = (rs.distortion.ftheta, rs.distortion.kannala_brandt4)
+
+
+class FrameAssembler:
+    def __init__(self, device: Any, color: Any, depth: Any, depth_scale: float) -> None:
+        """`color` and `depth` are the video stream profiles of `device`."""
+        self.info = _describe(device, color.get_intrinsics(), depth_scale)
+        check_size(depth.width(), depth.height(), "The depth stream")
+        self.pairer: Pairer[np.ndarray] = Pairer(1 / max(color.fps(), depth.fps(), 1), _MOST_WAITING)
+        self._color_format, self._depth_width = color.format().name, depth.width()
+        self._aligner = _Aligner(color, depth, depth_scale)
+
+    def add(self, image: RawImage) -> Frame | None:
+        """The frame that `image` completes, if any."""
+        pair = self.pairer.add("color" if image.is_color else "depth", image.time_s, image.rows)
+        if pair is None:
+            return None
+        time_s, color, depth = pair
+        aligned = self._aligner.align(depth.view(np.uint16)[:, : self._depth_width])
+        return Frame(to_rgb(color, self.info.intrinsics.width, self._color_format), aligned, time_s)
+
+
+def _describe(device: Any, lens: Any, depth_scale: float) -> RecordingInfo:
+    if lens.model in _FISHEYES:
+        raise PumpireError(f"The colour camera has a fisheye lens ({lens.model.name}), which is not supported.")
+    pinhole = {"width": lens.width, "height": lens.height, "fx": lens.fx, "fy": lens.fy, "cx": lens.ppx, "cy": lens.ppy}
+    # The SDK's three Brown-Conrady models all project as OpenCV's does, but for a second-order tangential term.
+    distorted = lens.model != rs.distortion.none and any(lens.coeffs)
+    return RecordingInfo(
+        intrinsics=validate(Intrinsics, pinhole, "The colour camera's calibration"),
+        distortion=tuple(lens.coeffs) if distorted else (),
+        depth_scale=depth_scale,
+        device=Device(
+            name=device_text(device, "name") or "RealSense",
+            serial=device_text(device, "serial_number"),
+            firmware=device_text(device, "firmware_version"),
+        ),
+    )
+
+
+class _Aligner:
+    """`rs.align` takes only SDK frames, so copied depth goes back in through a software twin of the camera."""
+
+    def __init__(self, color: Any, depth: Any, depth_scale: float) -> None:
+        self._twin = rs.software_device()
+        self._depth = SoftwareStream(
+            self._twin, rs.stream.depth, rs.format.z16, depth.get_intrinsics(), 30, depth_scale
+        )
+        self._color = SoftwareStream(self._twin, rs.stream.color, rs.format.rgb8, color.get_intrinsics(), 30)
+        self._depth.profile.register_extrinsics_to(self._color.profile, depth.get_extrinsics_to(color))
+        self._twin.create_matcher(rs.matchers.default)
+        self._syncer, self._align = rs.syncer(4), rs.align(rs.stream.color)
+        for stream in (self._depth, self._color):
+            stream.sensor.open(stream.profile)
+            stream.sensor.start(self._syncer)
+        # Aligning reads the colour frame's geometry and never its pixels.
+        self._blank = np.zeros((color.height(), color.width(), 3), np.uint8)
+        self._pushed = 0
+
+    def align(self, depth: np.ndarray) -> np.ndarray:
+        for _ in range(3):  # a new syncer lets its first frames through singly
+            self._pushed += 1
+            self._depth.push(depth, self._pushed, self._pushed * 1000 / 30)
+            self._color.push(self._blank, self._pushed, self._pushed * 1000 / 30)
+            while both := self._syncer.poll_for_frames():
+                if both.size() == 2 and both.get_depth_frame().get_frame_number() == self._pushed:
+                    return np.array(self._align.process(both).get_depth_frame().get_data())
+        raise PumpireError("The RealSense SDK failed to align depth to colour.")

@@ -1,0 +1,82 @@
+"""A `.bag`, `.db3` or `.mcap` file as a source, whether the RealSense SDK or the ROS wrapper wrote it."""
+
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+from pumpire_studio.capture.calibration import Calibration, CalibrationNeeded, Given
+from pumpire_studio.capture.child import Child
+from pumpire_studio.capture.pairing import STREAMS
+from pumpire_studio.capture.ros_wrapper import damage_reported, wrapper_source
+from pumpire_studio.capture.source import Source
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.scenes.recording import Frame
+
+_SDK_IMAGES = re.compile(r"/device_\d+/sensor_\d+/(Color|Depth)_\d+/image/data")
+_PATIENCE_S = 120
+
+
+@contextmanager
+def open_bag(path: Path, given: Given, waiting: Callable[[], object]) -> Iterator[Source]:
+    """`waiting` is called while nothing arrives, and may raise to give up."""
+    with ExitStack() as stack:
+        readable = stack.enter_context(_with_lower_case_suffix(path))
+        with damage_reported(path):
+            reader = stack.enter_context(AnyReader([readable], default_typestore=get_typestore(Stores.ROS2_HUMBLE)))
+        # The SDK opens some of the wrapper's files too, but takes their depth for colour.
+        if "/file_version" not in reader.topics:
+            yield wrapper_source(reader, path, given)
+            return
+        counts = dict.fromkeys(STREAMS, 0)
+        for connection in reader.connections:
+            if images := _SDK_IMAGES.match(connection.topic):
+                counts["color" if images[1] == "Color" else "depth"] += connection.msgcount
+        for stream, word in zip(STREAMS, ("colour", "depth"), strict=True):
+            if not counts[stream]:
+                raise PumpireError(f"{path} holds no {word} frames, and a scene needs both colour and depth.")
+        job = "pumpire_studio.capture.playback:send_frames"
+        child = stack.enter_context(Child(job, str(readable), str(path), given.depth_scale, sum(counts.values())))
+        yield _sdk_source(child, path, given, min(counts.values()), waiting)
+
+
+def _sdk_source(child: Child, path: Path, given: Given, count: int, waiting: Callable[[], object]) -> Source:
+    def receive() -> Any:
+        deadline = time.monotonic() + _PATIENCE_S
+        while (message := child.receive(0.1)) is None:
+            waiting()
+            if time.monotonic() > deadline:
+                raise PumpireError(f"The RealSense SDK stopped answering while it read {path}.")
+        return message
+
+    def frames() -> Iterator[Frame]:
+        while isinstance(message := receive(), Frame):
+            yield message
+        notes.extend(message)
+
+    if not (own := receive()):
+        raise CalibrationNeeded(f"{path} does not state its depth unit", depth_scale=True)
+    notes: list[str] = []
+    info = given.describe(path, own.size, Calibration(own.intrinsics, own.distortion, own.depth_scale), own.device)
+    return Source(info, frames(), count, notes)
+
+
+@contextmanager
+def _with_lower_case_suffix(path: Path) -> Iterator[Path]:
+    """Both readers choose a format by the exact suffix."""
+    if path.is_dir() or path.suffix.islower():
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, f"recording{path.suffix.lower()}")
+        try:
+            link.symlink_to(path.resolve())
+        except OSError:  # most Windows accounts may not link, but Windows ignores case
+            link = path.with_suffix(link.suffix)
+        yield link
