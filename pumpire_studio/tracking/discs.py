@@ -53,8 +53,8 @@ class Disc:
     """(2, 2): takes the unit circle to the outline."""
     ink: np.ndarray
     """The colour just inside the outline."""
-    surround: np.ndarray
-    """The typical colour just outside it."""
+    core: np.ndarray
+    """The colour at the centre."""
     contrast: float
     """Between the ink and what surrounds it, in grey levels."""
     support: float
@@ -111,12 +111,12 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         centre=centre,
         axes=axes,
         ink=ink,
-        surround=np.sort(profiles[:, -2], axis=0)[_RAYS // 2],
+        core=window.sample(centre[None, None])[0, 0],
         contrast=contrast,
         support=np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
         mottling=math.sqrt(np.square(profiles[:, _RIM] - ink).sum() / _RAYS) / (contrast + _NOISE),
-        softness=float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]),
+        softness=max(float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]), 1),
     )
 
 

@@ -5,18 +5,20 @@ it vote: each pairing of one seen before with one seen now is a hypothesis about
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.tracking.discs import radii
 from pumpire_studio.tracking.reckoning import Expectation
-from pumpire_studio.tracking.searching import distinct
-from pumpire_studio.tracking.sightings import Doubt, Finder, Finding, Likeness, Sighting, distance
+from pumpire_studio.tracking.searching import coincide, distinct
+from pumpire_studio.tracking.sightings import CONVINCING, Doubt, Finder, Finding, Likeness, Sighting, distance
 
-# Costs are negative log-likelihoods.
+# Costs are negative log-likelihoods, as a sighting's mismatch is.
 _COST_OF_AN_UNEXPLAINED_DISC = 2.0
-_DECISIVE_MARGIN = 4.0
+_COST_OF_HIDING = 13.0
+_DECISIVE_MARGIN = 3.5
 _PLAUSIBLE_DEVIATIONS = 4.0
 
 
@@ -27,58 +29,70 @@ def identify(
     longer, shorter = radii(expected.likeness.axes)
     size = np.array([camera.width, camera.height])
     beyond = float(np.maximum(-expected.position, expected.position - size).max())
-    if beyond > 3 * expected.spread + longer or not 0.5 < longer < max(size):
+    if beyond > 3 * expected.spread + longer or not 0.5 < shorter < max(size):
         return Finding(None)
     direct = finder.centre(frame, expected.position, expected.likeness) if beyond < 0 else None
-    if direct and not direct.flaw and max(2 * expected.spread, distance(direct.position, expected.position)) < shorter:
-        return Finding(direct)
+    if direct and not direct.flaw and direct.mismatch < CONVINCING:
+        if max(1.5 * expected.spread, distance(direct.position, expected.position)) < shorter:
+            return Finding(direct)
 
     reach = min(5 * expected.spread + 10 * longer, 2 * max(size))
-    seen = distinct([*finder.search(frame, expected.position, reach, expected.likeness), *filter(None, [direct])])
-    # A flawed sighting means something only where the sticker should be. Elsewhere it is clutter.
-    near = [
-        sighting
-        for sighting in seen
-        if sighting.flaw and distance(sighting.position, expected.position) < min(3 * expected.spread, 40) + longer
-    ]
-    nearest = min(near, key=lambda sighting: distance(sighting.position, expected.position), default=None)
-    fallback = Finding(nearest, nearest.flaw) if nearest else Finding(None)
-    clean = [sighting for sighting in seen if not sighting.flaw]
-    if not clean:
-        return fallback
+    seen = distinct([direct, *finder.search(frame, expected.position, reach, expected.likeness)])
+    if not seen:
+        return Finding(None)
+    before = finder.search(
+        last.frame,
+        last.position,
+        1.5 * reach / radii(expected.warp)[0],
+        Likeness(last.look, last.axes, 0.3, last.softness),
+    )
+    rivals = [rival for rival in before if not coincide(last, rival)]
+    layout = np.array([member.position - last.position for member in (last, *rivals)]) @ expected.warp.T
+    positions = np.array([sighting.position for sighting in seen])
 
-    growth = radii(expected.warp)[0]
-    before = finder.search(last.frame, last.position, reach / growth, Likeness(last.look, last.axes, 0.15))
-    rivals = [rival.position - last.position for rival in distinct([last, *before])[1:] if not rival.flaw]
-    layout = np.array([np.zeros(2), *rivals]) @ expected.warp.T
-    positions = np.array([sighting.position for sighting in clean])
-    places = (positions[:, None] - layout).reshape(-1, 2)  # where each hypothesis puts the sticker
+    # One hypothesis for each sighting now and each member of the layout that it could be; the sticker is member 0.
+    places = positions[:, None] - layout
     deviations = _deviations(places, expected, shorter)
-    unexplained = _unexplained(places, layout, positions, expected, reach, size, last)
+    weights = [_conviction(group) for group in ((last, *rivals), seen)]
+    vanished, appeared = _unexplained(places.reshape(-1, 2), layout, positions, expected, reach, size, last)
+    unexplained = (vanished @ weights[0] + appeared @ weights[1]).reshape(deviations.shape)
     costs = 2.5 * np.log1p(deviations**2 / 3) + _COST_OF_AN_UNEXPLAINED_DISC * unexplained
-    best = int(costs.argmin())
+    costs += np.array([sighting.mismatch for sighting in seen])[:, None]
+    costs[:, 1:] += [max(rival.mismatch - CONVINCING, 0) for rival in rivals]
 
-    own = np.arange(len(clean)) * len(layout)
-    tolerance = longer + 0.2 * float(np.linalg.norm(layout[best % len(layout)]))
-    index = int(np.linalg.norm(positions - places[best], axis=1).argmin())
-    if distance(positions[index], places[best]) > tolerance:
-        return fallback  # only its look-alikes are in view
-    if nearest and deviations[own[index]] > _PLAUSIBLE_DEVIATIONS:
-        return fallback
-    tolerances = np.tile(longer + 0.2 * np.linalg.norm(layout, axis=1), len(clean))
-    others = costs[np.linalg.norm(places - positions[index], axis=1) > tolerances]
-    if others.min(initial=math.inf) < costs[best] + _DECISIVE_MARGIN:
-        return Finding(clean[index], Doubt.LOOKALIKE)
-    if deviations[own[index]] > _PLAUSIBLE_DEVIATIONS and unseen_steps > 1:
-        return Finding(clean[index], Doubt.UNEXPECTED)
-    return Finding(clean[index])
+    index = int(costs[:, 0].argmin())
+    sighting, cost, deviation = seen[index], costs[index, 0], deviations[index, 0]
+    elsewhere = np.linalg.norm(places - sighting.position, axis=-1) > _tolerances(layout, longer)
+    margin = costs[elsewhere].min(initial=math.inf) - cost
+    # The wider the search, the likelier that it turns up something by chance.
+    chance = 0.5 * math.log1p(expected.spread**2 / (longer * shorter))
+    evidence = _COST_OF_HIDING - chance - cost + _COST_OF_AN_UNEXPLAINED_DISC * unexplained[index, 0]
+    if evidence < 0 or (margin < -_DECISIVE_MARGIN and deviation > 1):
+        return Finding(None)
+    if sighting.flaw:
+        return Finding(sighting, sighting.flaw)
+    if margin < _DECISIVE_MARGIN:
+        return Finding(sighting, Doubt.LOOKALIKE)
+    if deviation > _PLAUSIBLE_DEVIATIONS and unseen_steps > 1:
+        return Finding(sighting, Doubt.UNEXPECTED)
+    return Finding(sighting, Doubt.CHANGED if evidence < _DECISIVE_MARGIN else None)
+
+
+def _conviction(sightings: Sequence[Sighting]) -> np.ndarray:
+    """1 for what must be a real disc, falling to 0 for what may be a chance blob that comes and goes."""
+    return np.clip(2 - 2 * np.array([sighting.mismatch for sighting in sightings]) / CONVINCING, 0, 1)
+
+
+def _tolerances(layout: np.ndarray, radius: float) -> np.ndarray:
+    """How far parallax and foreshortening may move each member within the group."""
+    return radius + 0.2 * np.linalg.norm(layout, axis=1)
 
 
 def _deviations(places: np.ndarray, expected: Expectation, radius: float) -> np.ndarray:
     """How many standard deviations each place is from the expected one."""
     misses = places - expected.position
     precision = np.linalg.inv(expected.covariance + (radius / 4) ** 2 * np.eye(2))
-    return np.sqrt(((misses @ precision) * misses).sum(axis=1))
+    return np.sqrt(((misses @ precision) * misses).sum(axis=-1))
 
 
 def _unexplained(
@@ -89,8 +103,8 @@ def _unexplained(
     reach: float,
     size: np.ndarray,
     last: Sighting,
-) -> np.ndarray:
-    """For each place, how many discs would have vanished or appeared, counting only where both searches looked."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each place, which discs would have vanished and which appeared, counting only where both searches looked."""
     longer = radii(expected.likeness.axes)[0]
 
     def searched(points: np.ndarray, around: np.ndarray, reach: float) -> np.ndarray:
@@ -98,8 +112,8 @@ def _unexplained(
 
     implied = places[:, None] + layout
     gaps = np.linalg.norm(implied[:, :, None] - positions, axis=-1)
-    pairs = gaps < (longer + 0.2 * np.linalg.norm(layout, axis=1))[:, None]
+    pairs = gaps < _tolerances(layout, longer)[:, None]
     vanished = ~pairs.any(axis=2) & searched(implied, expected.position, reach)
     formerly = last.position + (positions - places[:, None]) @ np.linalg.inv(expected.warp).T
     appeared = ~pairs.any(axis=1) & searched(formerly, last.position, reach / radii(expected.warp)[0])
-    return vanished.sum(axis=1) + appeared.sum(axis=1)
+    return vanished, appeared

@@ -19,6 +19,7 @@ _WORKING_SIDE = 640
 _SMALLEST_SIDE = 96
 _FAINTEST_GRADIENT = 0.6  # grey levels per pixel
 _FEWEST_FEATURES = 12
+_SKEW_STIFFNESS = 1e5
 _AGREEMENT = 1.2  # working pixels
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
 
@@ -72,11 +73,11 @@ def measure_step(before: View, after: View, camera: Intrinsics) -> Step:
 
     # Tiles blur away in the coarse image, so its answer keeps the fine one from slipping by a tile.
     ends, found = _follow(before.coarse, after.coarse, before.features / 4, before.features / 4, window=11, levels=2)
-    fit.refine(before.to_pixels(4 * ends), trust * found, before.shrink * np.array([30, 10, 5, 3, 2]))
+    fit.refine(before.to_pixels(4 * ends), trust * found, before.shrink * np.array([40, 15, 8, 5, 3, 3]))
     guesses = before.from_pixels(fit.projected())
-    ends, found = _follow(before.fine, after.fine, before.features, guesses, window=13, levels=1)
+    ends, found = _follow(before.fine, after.fine, before.features, guesses, window=13, levels=2)
     ends = before.to_pixels(ends)
-    misses = fit.refine(ends, trust * found, before.shrink * np.array([3, 1.2, 0.6, 0.4]))
+    misses = fit.refine(ends, trust * found, before.shrink * np.array([3, 2, 1.2, 1]))
 
     measured = found & has_depth
     agreeing = np.count_nonzero(measured & (misses < _AGREEMENT * before.shrink))
@@ -141,6 +142,7 @@ class _RigidFit:
         self._points = np.column_stack([(pixels - self._principal) / self._focal * depths[:, None], depths])
         self._certainty = certainty * self._focal
         self.transform = np.eye(4)
+        self._skew = np.zeros(2)  # a rolling shutter shears the image, which must not pass for parallax
 
     def _moved(self) -> tuple[np.ndarray, np.ndarray]:
         points = self._points @ self.transform[:3, :3].T + self.transform[:3, 3]
@@ -156,15 +158,18 @@ class _RigidFit:
         for tolerance in tolerances:
             rays, nearness = self._moved()
             (x, y), zero = rays.T, np.zeros(len(rays))
-            misses = targets - rays
-            along_u = [-x * y, 1 + x * x, -y, nearness, zero, -x * nearness, misses[:, 0]]
-            along_v = [-1 - y * y, x * y, x, zero, nearness, -y * nearness, misses[:, 1]]
+            misses = targets - rays - y[:, None] * self._skew
+            along_u = [-x * y, 1 + x * x, -y, nearness, zero, -x * nearness, y, zero, misses[:, 0]]
+            along_v = [-1 - y * y, x * y, x, zero, nearness, -y * nearness, zero, y, misses[:, 1]]
             system = self._certainty @ np.array([along_u, along_v]).transpose(2, 0, 1)
-            squares = system[:, 0, 6] ** 2 + system[:, 1, 6] ** 2
-            system = (system * (np.sqrt(weights) / (1 + squares / tolerance**2))[:, None, None]).reshape(-1, 7)
+            squares = np.square(system[..., -1]).sum(axis=1)
+            system = (system * (np.sqrt(weights) / (1 + squares / tolerance**2))[:, None, None]).reshape(-1, 9)
             normal = system.T @ system
-            change = np.linalg.solve(normal[:6, :6] + 100 * np.eye(6), normal[:6, 6])
+            prior = np.array([0] * 6 + [_SKEW_STIFFNESS * tolerance**2] * 2)
+            pull = normal[:-1, -1] - prior * np.concatenate([np.zeros(6), self._skew])
+            change = np.linalg.solve(normal[:-1, :-1] + np.diag(prior + 100), pull)
+            self._skew += change[6:]
             update = np.eye(4)
-            update[:3, :3], update[:3, 3] = cv2.Rodrigues(change[:3])[0], change[3:]
+            update[:3, :3], update[:3, 3] = cv2.Rodrigues(change[:3])[0], change[3:6]
             self.transform = update @ self.transform
         return np.sqrt(squares)

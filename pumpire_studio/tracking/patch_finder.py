@@ -8,8 +8,8 @@ import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.discs import Window, radii
-from pumpire_studio.tracking.searching import SearchArea
-from pumpire_studio.tracking.sightings import Doubt, Likeness, Sighting, distance
+from pumpire_studio.tracking.searching import SearchArea, distinct
+from pumpire_studio.tracking.sightings import CONVINCING, Doubt, Likeness, Sighting, distance
 
 _HALF = 16
 _UNIT = 4.0  # pixels in the anchor frame: a sighting's `axes` outline a circle of this radius
@@ -42,6 +42,7 @@ class PatchFinder:
         # If the middle of the patch aligns elsewhere than the whole, part of it is another surface or is covered.
         close_up, _, close_correlation = _align(window, template, position, axes, _NARROW, stiffness=1)
         longer, shorter = radii(axes @ np.linalg.inv(likeness.axes))
+        mismatch = CONVINCING * (1 - correlation) / (1 - _SAME)
         flaw = None
         if not (camera.contains(tuple(position - _UNIT)) and camera.contains(tuple(position + _UNIT))):
             flaw = Doubt.CUT_OFF
@@ -51,7 +52,7 @@ class PatchFinder:
             or max(longer - 1, 1 - shorter) > 0.2 + 2 * likeness.slack
         ):
             flaw = Doubt.CHANGED
-        return Sighting(frame, (position + close_up) / 2, axes, template, flaw)
+        return Sighting(frame, (position + close_up) / 2, axes, template, flaw, mismatch=mismatch)
 
     def search(self, frame: int, around: np.ndarray, reach: float, likeness: Likeness) -> list[Sighting]:
         half = int(np.clip(0.7 * _HALF / _UNIT * radii(likeness.axes)[1], 4, 40))
@@ -62,7 +63,9 @@ class PatchFinder:
         warp = np.column_stack([scale, half - scale @ (_HALF, _HALF)])
         template = cv2.warpAffine(likeness.look, warp, (2 * half + 1,) * 2, borderMode=cv2.BORDER_REPLICATE)
         scores = cv2.matchTemplate(area.pixels @ _GREY, template, cv2.TM_CCOEFF_NORMED)
-        return area.sightings(np.pad(scores, half), _SIMILAR, lambda guess: self.centre(frame, guess, likeness))
+        return distinct(
+            self.centre(frame, guess, likeness) for guess in area.peaks(np.pad(scores, half), _SIMILAR)[:16]
+        )
 
 
 def _patch(window: Window, position: np.ndarray, axes: np.ndarray) -> np.ndarray:

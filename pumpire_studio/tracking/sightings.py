@@ -7,6 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+CONVINCING, CONCEIVABLE = 5.0, 11.0
+"""Nearly all stickers have a `mismatch` under the first, and nearly all chance blobs one over it."""
+
 
 class Doubt(StrEnum):
     """Each reason is shown to the person who reviews the label."""
@@ -37,6 +40,8 @@ class Sighting:
     """Why `position` may be off."""
     softness: float = 0
     """How blurred it is, in pixels."""
+    mismatch: float = 0
+    """The evidence against its being a sticker like this one, as a negative log-likelihood: see CONVINCING."""
 
 
 class Likeness(NamedTuple):
@@ -46,6 +51,7 @@ class Likeness(NamedTuple):
     axes: np.ndarray
     slack: float
     """The share of its size by which a change of view may have altered `axes`."""
+    softness: float
 
 
 class Finder(Protocol):
