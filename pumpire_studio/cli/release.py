@@ -40,7 +40,7 @@ def export(
         notify(f"Left out {scene}: {reason}")
     for warning in exported.warnings:
         notify(f"Warning: {warning}")
-    print(f"Exported {len(exported.frames)} scene(s), {sum(exported.frames.values())} frames, to {release}.")
+    print(exported)
 
 
 @commands.command()
@@ -53,6 +53,6 @@ def verify(release: Annotated[Path, typer.Argument(help="The release's folder.")
     for note in found.notes:
         notify(f"Note: {note}")
     if not found.ok:
-        notify("\n".join([*found.faults, f"{release} has {len(found.faults)} fault(s)."]))
+        notify("\n".join([*found.faults, f"{release} {found.verdict}."]))
         raise typer.Exit(1)
-    print(f"{release} is sound: {found.scenes} scene(s), {found.frames} frames.")
+    print(f"{release} {found.verdict}.")

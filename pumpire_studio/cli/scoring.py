@@ -78,6 +78,53 @@ def predict(
 
 
 @commands.command()
+def convert(
+    release: ReleaseFolder,
+    run: Annotated[Path, typer.Argument(help="A new folder for the run.")],
+    files: Annotated[
+        str, typer.Option(help="The depth files (.npy, .npz or .png), such as 'out/{scene}/{frame:06d}.png'.")
+    ],
+    name: Annotated[str, typer.Option(help="The run's name on the leaderboard.")],
+    input: InputOption = "image",
+    task: Annotated[
+        Literal["estimation", "completion"], typer.Option(help="Whether it was given depth.")
+    ] = "estimation",
+    depth_scale: Annotated[float | None, typer.Option(help="Metres per unit; needed for PNGs.")] = None,
+    key: Annotated[str, typer.Option(help="Which array of an .npz is the depth.")] = "depth",
+    inverse: Annotated[bool, typer.Option("--inverse", help="The files hold 1 / depth.")] = False,
+    focal: Annotated[float | None, typer.Option(help="The focal length, in the depth map's pixels.")] = None,
+    fov: Annotated[float | None, typer.Option(help="The horizontal field of view, in degrees.")] = None,
+    intrinsics: IntrinsicsOption = None,
+    box: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(metavar="X0 Y0 X1 Y1", help="The part of the frame that the maps span."),
+    ] = None,
+    sampled: SampledOption = False,
+    skip_sanity_checks: SkipChecksOption = False,
+) -> None:
+    """Make a run from the depth files that a model's own script wrote."""
+    from pumpire_studio.scoring import convert as converting
+
+    load = converting.file_loader(
+        files, scale=depth_scale, key=key, inverse=inverse, focal_px=focal, fov_degrees=fov, box=box
+    )
+    with progress_bar() as progress:
+        written = converting.convert(
+            release,
+            run,
+            load,
+            name=name,
+            input=input,
+            task=task,
+            intrinsics=intrinsics or "predicted",
+            sampled=sampled,
+            skip_sanity_checks=skip_sanity_checks,
+            progress=progress,
+        )
+    print(written)
+
+
+@commands.command()
 def score(
     release: ReleaseFolder,
     runs: Annotated[list[Path] | None, typer.Argument(help="Runs' folders, or saved JSON results.")] = None,

@@ -1,5 +1,6 @@
 """Writing a workspace's scenes as a release."""
 
+import json
 from concurrent.futures import Executor, wait
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -10,9 +11,20 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import refuse_existing, staged_folder
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.release import png, reuse
-from pumpire_studio.release.checksums import CHECKSUMS_FILE, format_checksums, image_seal, sha256
+from pumpire_studio.release.card import CARD_FILE, dataset_card
+from pumpire_studio.release.checksums import CHECKSUMS_FILE, file_sha256, format_checksums, image_seal, sha256
 from pumpire_studio.release.description import describe_scene
+from pumpire_studio.release.figures import counted_noun
 from pumpire_studio.release.format import IMAGE_KINDS, MANIFEST_FILE, ImageKind, Manifest, image_path, scene_path
+from pumpire_studio.release.interchange import (
+    COCO_FILE,
+    CROISSANT_FILE,
+    ROWS_FILE,
+    coco_keypoints,
+    croissant,
+    label_rows,
+)
+from pumpire_studio.release.reader import Release
 from pumpire_studio.release.selection import Selection, frames_to_export, select_scenes
 from pumpire_studio.release.workers import workers
 from pumpire_studio.review.checks import run_checks
@@ -33,6 +45,10 @@ class Exported:
     warnings: list[str] = field(default_factory=list)
     reused_images: int = 0
     """How many images were copied from an earlier export instead of being encoded."""
+
+    def __str__(self) -> str:
+        scenes, frames = counted_noun(len(self.frames), "scene"), counted_noun(sum(self.frames.values()), "frame")
+        return f"Exported {scenes} and {frames} to {self.path}."
 
 
 def export_release(
@@ -75,6 +91,7 @@ def export_release(
         for scene_name in manifest.scenes:
             with Scene(workspace / scene_name) as scene:
                 writer.add_scene(scene_name, scene, draft)
+        writer.add_companions(coco)
         (staging / CHECKSUMS_FILE).write_bytes(format_checksums(writer.checksums))
     for path, memo in writer.memos.items():
         reuse.remember(path, memo)
@@ -114,6 +131,18 @@ class _Writer:
 
     def add_record(self, relative: str, record: Record) -> None:
         self.add(relative, f"{record.model_dump_json(indent=1)}\n".encode())
+
+    def add_companions(self, coco: bool) -> None:
+        """The files for people and for other tools, all written from what the release already holds."""
+        self._progress("Writing the dataset card", self._images_total, self._images_total)
+        release = Release(self._folder)
+        with (self._folder / ROWS_FILE).open("wb") as file:
+            file.writelines(_json(row) for row in label_rows(release))
+        self.checksums[ROWS_FILE] = file_sha256(self._folder / ROWS_FILE)
+        self.add(CROISSANT_FILE, _json(croissant(release.manifest, self.checksums[ROWS_FILE]), indent=1))
+        self.add(CARD_FILE, dataset_card(release).encode())
+        if coco:
+            self.add(COCO_FILE, _json(coco_keypoints(release)))
 
     def add_scene(self, name: str, scene: Scene, draft: bool) -> None:
         try:
@@ -157,6 +186,10 @@ class _Writer:
             self._images_done += 1
             self._progress(f"Exporting {name}", self._images_done, self._images_total)
         return {f"{kind}/{frame}": (relative, self.checksums[relative]) for kind, frame, relative in images}
+
+
+def _json(content: object, indent: int | None = None) -> bytes:
+    return f"{json.dumps(content, indent=indent)}\n".encode()
 
 
 def _check_messages(scene: Scene) -> tuple[str, ...]:

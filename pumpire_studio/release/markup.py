@@ -2,6 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from pumpire_studio.release.figures import counted_noun
+
+if TYPE_CHECKING:
+    import jinja2
 
 _MARKDOWN_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _LATEX = {
@@ -19,6 +26,23 @@ _LATEX = {
     "§": r"\S{}",
     "–": "--",
 }
+
+
+def template(name: str) -> "jinja2.Template":
+    """One of resources/templates. In HTML, every value is escaped."""
+    import jinja2  # slow to import, and most scoring needs no template
+
+    folder = files("pumpire_studio.resources") / "templates"
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda wanted: (folder / wanted).read_text("utf-8")),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"markdown": markdown_text, "counted": counted_noun}
+    return environment.get_template(name)
 
 
 def printable(text: str) -> str:

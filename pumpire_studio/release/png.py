@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from zlib_ng import zlib_ng
@@ -14,6 +14,8 @@ _HEADER = struct.Struct(">IIBBBBB")
 _GREY, _RGB = 0, 2
 _SUB, _UP, _AVERAGE = 1, 2, 3
 _TRIAL_ROW_STEP = 48
+
+InflateError = cast(type[Exception], zlib_ng.error)  # its stub declares an instance
 
 
 class Header(NamedTuple):
@@ -108,7 +110,7 @@ def sample_depth(content: bytes, pixels: np.ndarray, source: object) -> np.ndarr
     try:
         inflated = zlib_ng.decompressobj().decompress(b"".join(_pixel_chunks(content, source)), shape[0] * shape[1])
         lines = np.frombuffer(inflated, np.uint8).reshape(shape)
-    except (zlib_ng.error, ValueError):
+    except (InflateError, ValueError):
         raise _damaged(source) from None
     # A row depends on those above it, back to one whose filter does not look up. Only these need unfiltering.
     needed = np.zeros(len(lines), bool)

@@ -15,6 +15,7 @@ from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.metrics import split_for
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.release.checksums import CHECKSUMS_FILE, file_sha256
+from pumpire_studio.release.figures import counted_noun
 from pumpire_studio.release.format import GROUP_SIZE, GROUPS_PER_SCENE, MANIFEST_FILE, scene_path
 from pumpire_studio.release.reader import Release, ReleasedScene, sensor_metrics
 from pumpire_studio.release.workers import workers
@@ -36,6 +37,13 @@ class Verification:
     @property
     def ok(self) -> bool:
         return not self.faults
+
+    @property
+    def verdict(self) -> str:
+        """To follow the release's name."""
+        if self.faults:
+            return f"has {counted_noun(len(self.faults), 'fault')}"
+        return f"is sound: {counted_noun(self.scenes, 'scene')}, {counted_noun(self.frames, 'frame')}"
 
 
 def verify_release(path: Path | str, progress: Progress = silent) -> Verification:

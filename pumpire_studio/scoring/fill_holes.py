@@ -13,4 +13,4 @@ def fill_holes(rgb: np.ndarray, depth: np.ndarray, K: np.ndarray) -> np.ndarray:
         return depth
     # The readings are numbered from 1 in reading order, and each pixel gets the number of the nearest.
     _, nearest = cv2.distanceTransformWithLabels(holes.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    return depth[~holes][nearest - 1]
+    return depth[~holes].take(np.asarray(nearest - 1, int))

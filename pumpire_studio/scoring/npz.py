@@ -16,6 +16,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.release.png import InflateError
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _NPY_PREFIX_BYTES = 12
@@ -86,7 +87,7 @@ def open_npz(path: Path, keys: tuple[str, ...]) -> Iterator[dict[str, StoredArra
         try:
             entries = {entry.filename.removesuffix(".npy"): entry for entry in zipfile.ZipFile(file).infolist()}
             yield {name: _open_array(file, entry) if name in keys else None for name, entry in entries.items()}
-        except (zipfile.BadZipFile, zlib_ng.error, struct.error, ValueError, NotImplementedError, OSError) as error:
+        except (zipfile.BadZipFile, InflateError, struct.error, ValueError, NotImplementedError, OSError) as error:
             raise PumpireError(f"{path} is not a whole .npz file ({error}); write it again with numpy.savez.") from None
 
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from pumpire_studio.core.metrics import Metrics
-from pumpire_studio.scoring.ranking import METRIC_TITLES
+from pumpire_studio.release.figures import METRIC_TITLES
 
 CITATION = "Chen et al., Pumpire: Unified Benchmark for Metric Distance Estimation, arXiv 2610.12423"
 

@@ -67,6 +67,8 @@ def predict(
     run = validate(
         RunDocument, {key: value for key, value in settings.items() if value is not None}, "The run's options"
     )
+    if run.prior and not name:
+        run = run.but(name=f"{run.name} ({run.prior})")
 
     def call_model(scene: ReleasedScene, unit: Unit) -> Any:
         views = slice(None) if run.input == "video" else 0

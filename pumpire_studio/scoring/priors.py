@@ -11,7 +11,7 @@ def thin_depth(depths: np.ndarray, prior: Prior, scene: str, frames: tuple[int, 
 
     The choice follows from the seed, the scene and the frame alone, so every model, shard and resumption gets the same.
     """
-    given = range(len(frames))
+    given = np.arange(len(frames))
     if prior.views:
         count = max(1, int(prior.views * len(frames) + 0.5))
         given = _generator(prior.seed, scene, frames).permutation(len(frames))[:count]
@@ -19,7 +19,7 @@ def thin_depth(depths: np.ndarray, prior: Prior, scene: str, frames: tuple[int, 
     for view in given:
         readings = np.flatnonzero(depths[view])
         if prior.pixels and prior.pixels < len(readings):
-            readings = _generator(prior.seed, scene, frames[view]).choice(readings, prior.pixels, replace=False)
+            readings = _generator(prior.seed, scene, frames[int(view)]).choice(readings, prior.pixels, replace=False)
         thinned[view].flat[readings] = depths[view].flat[readings]
     return thinned
 

@@ -3,21 +3,9 @@
 from collections.abc import Sequence
 
 from pumpire_studio.core.metrics import DELTA_THRESHOLDS, Metrics
+from pumpire_studio.release.figures import METRIC_TITLES, printed
 
-METRIC_TITLES = {
-    "ae": "AE",
-    "re": "RE",
-    "le": "LE",
-    "rsd": "RSD",
-    **{name: name.replace("delta_", "δ") for name in DELTA_THRESHOLDS},
-}
 LEAST_RANKED_COVERAGE = 0.99
-
-
-def printed(metric: str, value: float | None) -> str:
-    if value is None:
-        return "–"
-    return f"{value:.2f}" if metric in DELTA_THRESHOLDS else f"{value:.3f}"
 
 
 def badness(metric: str, value: float) -> float:

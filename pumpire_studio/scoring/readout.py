@@ -60,7 +60,7 @@ def read_out(arrays: Arrays, positions: np.ndarray, camera: Intrinsics, needs_k:
     if "K" not in arrays:
         raise PumpireError(
             f"{source} has no K, which estimation needs. If the model predicts none, use the dataset's: "
-            '"intrinsics": "dataset" in run.json, or --intrinsics dataset when predicting.'
+            '"intrinsics": "dataset" in run.json, or the option --intrinsics dataset.'
         )
     return Readout(depths, sizes, boxes, _per_view(arrays, "K", (3, 3), views, source))
 

@@ -1,12 +1,12 @@
 """What scoring measures, scene by scene. Everything on a leaderboard follows from these records."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from pumpire_studio.core.documents import Record
 from pumpire_studio.core.metrics import Metrics, Split
-from pumpire_studio.scoring.ranking import METRIC_TITLES
+from pumpire_studio.release.figures import METRIC_TITLES
 from pumpire_studio.scoring.runs import RunInfo
 
 RESULTS_VERSION = 1
@@ -65,6 +65,13 @@ class SceneResult(Record):
     """By pair, then by prediction: one for each frame, or for video one for each place in each group."""
     missing: tuple[tuple[int, ...], ...]
     """By pair, the predictions that lack a depth."""
+
+    @model_validator(mode="after")
+    def _misses_only_what_it_has(self) -> Self:
+        for distances, missing in zip(self.distances_m, self.missing, strict=True):
+            if not set(missing) <= set(range(len(distances))):
+                raise ValueError("missing names a prediction that distances_m does not have")
+        return self
 
 
 class RunResult(RunInfo):

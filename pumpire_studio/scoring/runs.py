@@ -33,6 +33,10 @@ class Prior(Record):
     """The share of a group's frames that come with depth."""
     seed: NonNegativeInt = 0
 
+    def __str__(self) -> str:
+        parts = [f"{self.pixels:,} px" if self.pixels else "", f"{self.views:.0%} of views" if self.views else ""]
+        return ", ".join(filter(None, parts))
+
 
 class RunInfo(Record, coerce_numbers_to_str=True):
     """What a run says of itself, in run.json and in results."""
@@ -42,6 +46,8 @@ class RunInfo(Record, coerce_numbers_to_str=True):
     task: Annotated[Task, AnyCase]
     intrinsics: Annotated[Literal["predicted", "dataset"], AnyCase] = "predicted"
     """Whose K an estimation run is back-projected with. Completion always uses the dataset's."""
+    model: str | None = None
+    """What made the predictions, so that another model cannot resume them."""
     prior: Prior | None = None
     skip_sanity_checks: bool = False
 
@@ -57,8 +63,6 @@ class RunInfo(Record, coerce_numbers_to_str=True):
 class RunDocument(RunInfo):
     format: Literal["pumpire-run"] = "pumpire-run"
     format_version: Literal[1] = 1
-    model: str | None = None
-    """What made the predictions, so that another model cannot resume them."""
     sampled: bool = False
     digests: dict[str, Digests] | None = None
 
@@ -66,6 +70,7 @@ class RunDocument(RunInfo):
 class Unit(NamedTuple):
     """One call of a model, and one file: a frame or a group."""
 
+    number: int
     file: str
     frames: tuple[int, ...]
 

@@ -28,7 +28,7 @@ _FARTHEST_DEPTH_M = 1e30  # squares of anything beyond would overflow
 def score_release(
     release: Path | str, runs: Iterable[Path | str] = (), *, seed: int = 0, progress: Progress = silent
 ) -> Scoreboard:
-    """Score the sensor and each of `runs`: a run's folder, or the JSON results of an earlier scoring of this release."""
+    """Score the sensor and each of `runs`: a run's folder, or JSON results saved from this same release."""
     truth = read_truth(Release(release), progress)
     results = [_score_sensor(truth)]
     paths = [Path(run).parent if Path(run).name == RUN_FILE else Path(run) for run in runs]

@@ -10,7 +10,8 @@ import numpy as np
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.metrics import Metrics, mean_metrics
-from pumpire_studio.scoring.ranking import METRIC_TITLES, badness, is_rankable, mean_ranks
+from pumpire_studio.release.figures import METRIC_TITLES
+from pumpire_studio.scoring.ranking import badness, is_rankable, mean_ranks
 from pumpire_studio.scoring.results import Results, RunResult
 from pumpire_studio.scoring.uncertainty import SIGNIFICANCE, Interval, bootstrap_intervals, paired_p_value
 
@@ -173,6 +174,17 @@ class Scoreboard:
             for index, ((group, frame), distance) in enumerate(zip(places, distances, strict=True)):
                 source = facts.source_frames[frame]
                 yield FrameScore(frame, source, group, pair.name, pair.length_m, distance, index not in missing)
+
+    def share_within(self, run: str, scenes: list[str], thresholds: np.ndarray) -> np.ndarray:
+        """δ, in per cent, at each of `thresholds`."""
+        shares = []
+        for scene in scenes:
+            result = self.runs[run].scenes[scene]
+            ratios = np.array(result.distances_m) / [[pair.length_m] for pair in self.scenes[scene].pairs]
+            for pair_ratios, missing in zip(ratios, result.missing, strict=True):
+                pair_ratios[list(missing)] = 0
+            shares.append(((ratios[..., None] < thresholds) & (ratios[..., None] > 1 / thresholds)).mean(axis=(0, 1)))
+        return 100 * np.mean(shares, axis=0)
 
     def _values(self, run: str, scenes: list[str], metric: str) -> np.ndarray:
         return np.array([self.runs[run].scenes[scene].metrics[metric] for scene in scenes], float)

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pumpire_studio.core.metrics import Metrics
+from pumpire_studio.release.figures import FIGURE_TITLES, METRIC_TITLES, counted_noun, figure_cells, printed
 from pumpire_studio.scoring.paper import CITATION, paper_rows
-from pumpire_studio.scoring.ranking import METRIC_TITLES, metric_ranks, printed
+from pumpire_studio.scoring.ranking import metric_ranks
 from pumpire_studio.scoring.results import SENSOR, RunResult
 from pumpire_studio.scoring.scoreboard import SETTINGS, SPLITS, Facet, Scoreboard, Summary, Variant
 from pumpire_studio.scoring.uncertainty import FEWEST_SCENES_TO_TELL, Interval
 
 Breakdown = Literal["split", "environment", "surface", "scene", "frame"]
 
-_FIGURES = [*METRIC_TITLES.values(), "Coverage"]
 _MARKS = {
     "†": "Back-projected with the dataset's K, so not comparable with runs that predict their own.",
     "‡": "Unverified: the run has no digests to show that it was made from these frames.",
@@ -74,10 +74,8 @@ def shown_splits(board: Scoreboard) -> list[str]:
 
 
 def run_label(run: RunResult) -> str:
-    prior = run.prior
-    given = [f"{prior.pixels} px"] if prior and prior.pixels else []
-    given += [f"{prior.views:.0%} of views"] if prior and prior.views else []
-    return " ".join(filter(None, [run.name, f"({', '.join(given)})" if given else "", _marks(run)]))
+    prior = f"({run.prior})" if run.prior and str(run.prior) not in run.name else ""
+    return " ".join(filter(None, [run.name, prior, _marks(run)]))
 
 
 def leaderboard(board: Scoreboard, setting: str, split: str) -> Table:
@@ -93,8 +91,8 @@ def leaderboard(board: Scoreboard, setting: str, split: str) -> Table:
     notes = _mark_notes([board.runs[name] for name in names])
     if len(ranked) < len(names):
         notes.append("A run with under 99% coverage gets no rank; turn its model's masking off.")
-    title = f"{setting.capitalize()}, {split} ({_count(summaries[SENSOR].scenes)})"
-    return Table(title, ["Run", *_FIGURES, "RE 95% CI", "Rank"], rows, notes=notes)
+    title = f"{setting.capitalize()}, {split} ({counted_noun(summaries[SENSOR].scenes, 'scene')})"
+    return Table(title, ["Run", *FIGURE_TITLES, "RE 95% CI", "Rank"], rows, notes=notes)
 
 
 def by_tag(board: Scoreboard, facet: Facet) -> Table:
@@ -105,7 +103,7 @@ def by_tag(board: Scoreboard, facet: Facet) -> Table:
         if (summary := board.summary(name, scenes))
     ]
     notes = _mark_notes(list(board.runs.values())) if rows else [f"No scene of this release has its {facet} set."]
-    return Table(f"By {facet}", [facet.capitalize(), "Run", "Scenes", *_FIGURES, "RE 95% CI"], rows, 2, notes)
+    return Table(f"By {facet}", [facet.capitalize(), "Run", "Scenes", *FIGURE_TITLES, "RE 95% CI"], rows, 2, notes)
 
 
 def by_scene(board: Scoreboard) -> Table:
@@ -114,7 +112,7 @@ def by_scene(board: Scoreboard) -> Table:
         for scene, facts in board.scenes.items()
         for run in board.runs.values()
     ]
-    return Table("By scene", ["Scene", "Split", "Run", *_FIGURES], rows, 3, _mark_notes(list(board.runs.values())))
+    return Table("By scene", ["Scene", "Split", "Run", *FIGURE_TITLES], rows, 3, _mark_notes(list(board.runs.values())))
 
 
 def by_frame(board: Scoreboard) -> Table:
@@ -147,14 +145,8 @@ def paper_table(setting: str, split: str) -> Table:
     ]
     note = f"From another dataset, so not comparable with this release's figures. {CITATION}."
     return Table(
-        f"The paper's {setting}, {split} (another dataset)", ["Model", *_FIGURES[:-1], "Rank"], rows, 1, [note]
+        f"The paper's {setting}, {split} (another dataset)", ["Model", *METRIC_TITLES.values(), "Rank"], rows, 1, [note]
     )
-
-
-def figure_cells(metrics: Metrics) -> list[str]:
-    # Rounded down, so that neither 100% nor the 99% that a rank needs is shown for less.
-    coverage = int(round(1000 * (metrics["coverage"] or 0), 6)) / 10
-    return [*(printed(metric, metrics[metric]) for metric in METRIC_TITLES), f"{coverage:.1f}%"]
 
 
 def _paired_tests(board: Scoreboard, metric: str) -> Table:
@@ -194,7 +186,7 @@ def _intrinsics_swap(board: Scoreboard) -> Table:
         changes = [_change(metric, own[metric], swapped[metric]) for metric in METRIC_TITLES]
         rows.append(Row([split, run_label(run), *changes]))
     note = "Each metric with the dataset's K in place of the predicted one, and its change."
-    return Table("Intrinsics swap", ["Split", "Run", *_FIGURES[:-1]], rows, 2, [note])
+    return Table("Intrinsics swap", ["Split", "Run", *METRIC_TITLES.values()], rows, 2, [note])
 
 
 def _aligned(board: Scoreboard) -> Table:
@@ -208,7 +200,7 @@ def _aligned(board: Scoreboard) -> Table:
         for split, run, metrics in entries
     ]
     note = "An image model's frame counts as often as it occurs in the video groups, so all rows see the same frames."
-    return Table("Aligned comparison", ["Split", "Run", "Setting", *_FIGURES], rows, 3, [note])
+    return Table("Aligned comparison", ["Split", "Run", "Setting", *FIGURE_TITLES], rows, 3, [note])
 
 
 def _variants(board: Scoreboard, variant: Variant) -> Iterator[tuple[str, RunResult, Metrics]]:
@@ -234,10 +226,6 @@ def _interval(metric: str, interval: Interval | None) -> str:
 
 def _rank(rank: float | None) -> str:
     return f"{rank:.2f}" if rank else "–"
-
-
-def _count(scenes: int) -> str:
-    return f"{scenes} scene{'' if scenes == 1 else 's'}"
 
 
 def _marks(run: RunResult) -> str:

@@ -31,10 +31,10 @@ class SceneTruth:
 
     def units(self, input: Input) -> list[Unit]:
         if input == "image":
-            return [Unit(f"{index:06d}.npz", (index,)) for index in range(len(self.positions))]
+            return [Unit(index, f"{index:06d}.npz", (index,)) for index in range(len(self.positions))]
         if not self.facts.groups:
             raise PumpireError(f"Scene {self.name} has no video groups, so no video model can be evaluated on it.")
-        return [Unit(f"group_{index:02d}.npz", group) for index, group in enumerate(self.facts.groups)]
+        return [Unit(index, f"group_{index:02d}.npz", group) for index, group in enumerate(self.facts.groups)]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def bootstrap_intervals(values: np.ndarray, seed: int) -> list[Interval | None]:
 
 
 def paired_p_value(differences: np.ndarray, seed: int) -> float:
-    """Two-sided, from a sign-flip test on the scenes' differences: the chance of so large a mean if neither is better."""
+    """Two-sided, from a sign-flip test on the scenes' differences: the chance of such a gap if neither is better."""
     totals = np.abs(_sign_flips(len(differences), seed) @ differences)
     return float(np.mean(totals >= abs(differences.sum()) - 1e-9 * np.abs(differences).sum()))
 
@@ -43,8 +43,7 @@ def _resampling_weights(scenes: int, seed: int) -> np.ndarray:
 def _sign_flips(scenes: int, seed: int) -> np.ndarray:
     """Every pattern of signs if there are few. Otherwise a sample, whose first row is the one that was observed."""
     if scenes <= _MOST_SCENES_FOR_EXACT_TEST:
-        flipped = (np.arange(2**scenes)[:, None] >> np.arange(scenes)) & 1
-    else:
-        flipped = np.random.default_rng(seed).integers(2, size=(2**_MOST_SCENES_FOR_EXACT_TEST, scenes), dtype=bool)
-        flipped[0] = False
+        return np.where((np.arange(2**scenes)[:, None] >> np.arange(scenes)) & 1, -1.0, 1.0)
+    flipped = np.random.default_rng(seed).integers(2, size=(2**_MOST_SCENES_FOR_EXACT_TEST, scenes), dtype=bool)
+    flipped[0] = False
     return np.where(flipped, -1.0, 1.0)

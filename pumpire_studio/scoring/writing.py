@@ -10,6 +10,7 @@ import numpy as np
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import PARTIAL_PREFIX, staged_file, write_atomically
 from pumpire_studio.core.progress import Progress
+from pumpire_studio.release.figures import counted_noun
 from pumpire_studio.release.reader import Release, ReleasedScene
 from pumpire_studio.scoring import sanity
 from pumpire_studio.scoring.readout import Readout, read_out
@@ -30,7 +31,8 @@ class Written:
     """How many of this shard's files an earlier call had made."""
 
     def __str__(self) -> str:
-        return f"Wrote {self.made} prediction(s) to {self.path}" + (f"; {self.kept} were there." if self.kept else ".")
+        kept = f", and kept {self.kept:,} from before" if self.kept else ""
+        return f"Wrote {counted_noun(self.made, 'prediction')} to {self.path}{kept}."
 
 
 def write_run(
@@ -43,7 +45,7 @@ def write_run(
         )
     opened = Release(release)
     if folder.resolve().is_relative_to(opened.folder):
-        raise PumpireError(f"{folder} lies inside the release, which must stay as it is; choose a folder beside it.")
+        raise PumpireError(f"A run cannot lie inside {release}, which must stay as it is; choose a folder beside it.")
     scenes = read_truth(opened, progress).scenes
     digests = {scene.name: scene.digests if run.sampled else scene.digests.but(labels=None) for scene in scenes}
     run = _resumed(folder, run.but(digests=digests))

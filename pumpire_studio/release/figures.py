@@ -1,0 +1,29 @@
+"""The protocol's metrics as they are titled and printed, in a dataset card and on a leaderboard alike."""
+
+from pumpire_studio.core.metrics import DELTA_THRESHOLDS, Metrics
+
+METRIC_TITLES = {
+    "ae": "AE",
+    "re": "RE",
+    "le": "LE",
+    "rsd": "RSD",
+    **{name: name.replace("delta_", "δ") for name in DELTA_THRESHOLDS},
+}
+FIGURE_TITLES = [*METRIC_TITLES.values(), "Coverage"]
+
+
+def printed(metric: str, value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.2f}" if metric in DELTA_THRESHOLDS else f"{value:.3f}"
+
+
+def figure_cells(metrics: Metrics) -> list[str]:
+    """One for each of FIGURE_TITLES."""
+    # Rounded down, so that neither 100% nor the 99% that a rank needs is shown for less.
+    coverage = int(round(1000 * (metrics["coverage"] or 0), 6)) / 10
+    return [*(printed(metric, metrics[metric]) for metric in METRIC_TITLES), f"{coverage:.1f}%"]
+
+
+def counted_noun(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
