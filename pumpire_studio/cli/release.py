@@ -36,10 +36,8 @@ def export(
             coco=coco,
             progress=progress,
         )
-    for scene, reason in exported.left_out.items():
-        notify(f"Left out {scene}: {reason}")
-    for warning in exported.warnings:
-        notify(f"Warning: {warning}")
+    for notice in exported.notices:
+        notify(notice)
     print(exported)
 
 

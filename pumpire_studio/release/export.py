@@ -46,6 +46,11 @@ class Exported:
     reused_images: int = 0
     """How many images were copied from an earlier export instead of being encoded."""
 
+    @property
+    def notices(self) -> list[str]:
+        left_out = [f"Left out {scene}: {reason}" for scene, reason in self.left_out.items()]
+        return left_out + [f"Warning: {warning}" for warning in self.warnings]
+
     def __str__(self) -> str:
         scenes, frames = counted_noun(len(self.frames), "scene"), counted_noun(sum(self.frames.values()), "frame")
         return f"Exported {scenes} and {frames} to {self.path}."

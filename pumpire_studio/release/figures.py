@@ -18,11 +18,14 @@ def printed(metric: str, value: float | None) -> str:
     return f"{value:.2f}" if metric in DELTA_THRESHOLDS else f"{value:.3f}"
 
 
+def printed_coverage(metrics: Metrics) -> str:
+    """Rounded down, so that neither 100% nor the 99% that a rank needs is shown for less."""
+    return f"{int(round(1000 * (metrics['coverage'] or 0), 6)) / 10:.1f}%"
+
+
 def figure_cells(metrics: Metrics) -> list[str]:
     """One for each of FIGURE_TITLES."""
-    # Rounded down, so that neither 100% nor the 99% that a rank needs is shown for less.
-    coverage = int(round(1000 * (metrics["coverage"] or 0), 6)) / 10
-    return [*(printed(metric, metrics[metric]) for metric in METRIC_TITLES), f"{coverage:.1f}%"]
+    return [*(printed(metric, metrics[metric]) for metric in METRIC_TITLES), printed_coverage(metrics)]
 
 
 def counted_noun(count: int, noun: str) -> str:

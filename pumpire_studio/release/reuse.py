@@ -36,7 +36,7 @@ def memo_path(recording: Recording, generator: str) -> Path:
     """A recording never changes in place, so a file of the same header, size and time has the same pixels."""
     file = recording.path.stat()
     identity = combined([generator, recording.info.model_dump_json(), file.st_size, file.st_mtime_ns])
-    return platformdirs.user_cache_path("pumpire-studio") / "exported" / f"{identity[:32]}.json"
+    return platformdirs.user_cache_path("pumpire-studio", appauthor=False) / "exported" / f"{identity[:32]}.json"
 
 
 def recall(path: Path) -> Memo | None:

@@ -33,7 +33,7 @@ def linear_axis(title: str, values: Iterable[float]) -> Axis:
 
 
 def log_axis(title: str, values: Iterable[float]) -> Axis:
-    numbers = [max(value, _SMALLEST_LOGGED) for value in values]
+    numbers = [max(round(value, 6), _SMALLEST_LOGGED) for value in values]
     low, high = min(numbers), max(numbers)
     multiples = (1, 2, 5) if high / low < 100 else (1,)
     powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)

@@ -15,7 +15,7 @@ from pumpire_studio.core.files import write_atomically
 from pumpire_studio.release.markup import latex_text, markdown_table, markdown_text, printable, spreadsheet_text
 from pumpire_studio.scoring.paper import CITATION, paper_rows
 from pumpire_studio.scoring.scoreboard import Scoreboard, Summary
-from pumpire_studio.scoring.tables import Breakdown, Table, heading, tables_for
+from pumpire_studio.scoring.tables import Breakdown, Table, subtitle, tables_for
 
 Format = Literal["table", "json", "csv", "markdown", "latex", "html"]
 SUFFIXES: dict[str, Format] = {
@@ -46,10 +46,11 @@ def render(
         from pumpire_studio.scoring.report import render_report  # Jinja takes a while to import
 
         return render_report(board, paper=paper, metric=metric)
+    heading = f"{board.release.title}: {subtitle(board)}"
     title, draw = {
-        "table": (printable(heading(board)), _terminal),
-        "markdown": (f"## {markdown_text(heading(board))}", _markdown),
-        "latex": (f"% {printable(heading(board))}\n% Needs \\usepackage{{booktabs}}.", _latex),
+        "table": (printable(heading), _terminal),
+        "markdown": (f"## {markdown_text(heading)}", _markdown),
+        "latex": (f"% {printable(heading)}\n% Needs \\usepackage{{booktabs}}.", _latex),
     }[format]
     return "\n\n".join([title, *map(draw, tables_for(board, by, analyses=analyses, paper=paper, metric=metric))]) + "\n"
 

@@ -36,7 +36,7 @@ def scene_chart(board: Scoreboard, scene: str, names: list[str]) -> Chart:
         for score in board.frames(name, scene):
             ratios[score.frame].append(score.distance_m / score.length_m)
         marks = [Mark(frame, sum(values) / len(values)) for frame, values in sorted(ratios.items())]
-        series.append(_run_series(board, name, marks, line=True, dots=False))
+        series.append(_run_series(board, names, name, marks, line=True, dots=False))
     limit = min(DELTA_THRESHOLDS.values())
     heights = [0.9, 1.1, *(mark.y for each in series for mark in each.marks)]
     y_axis = (log_axis if max(heights) > 4 else linear_axis)("Distance / tape", heights)
@@ -63,7 +63,7 @@ def _scene_scatter(board: Scoreboard, names: list[str]) -> Chart:
     for name in names:
         figures = ((scene, result.metrics) for scene, result in board.runs[name].scenes.items())
         marks = [Mark(own["re"] or 0, own["rsd"], scene) for scene, own in figures if own["rsd"] is not None]
-        series.append(_run_series(board, name, marks))
+        series.append(_run_series(board, names, name, marks))
     spread = log_axis("RSD", [0.1, *(mark.y for each in series for mark in each.marks)])
     caption = "One mark a scene. Low and to the right is steady from frame to frame, but at the wrong scale."
     return Chart("Accuracy against consistency", _error_axis(series), series, spread, caption=caption)
@@ -74,7 +74,7 @@ def _accuracy_curve(board: Scoreboard, names: list[str], split: str) -> Chart:
     for name in names:
         shares = board.share_within(name, board.subsets("split")[split], _THRESHOLDS)
         marks = [Mark(threshold, share) for threshold, share in zip(_THRESHOLDS.tolist(), shares.tolist(), strict=True)]
-        series.append(_run_series(board, name, marks, line=True, dots=False))
+        series.append(_run_series(board, names, name, marks, line=True, dots=False))
     return Chart(f"δ by threshold, {split}", linear_axis("Threshold", (1, 1.5)), series, linear_axis("δ (%)", (0, 100)))
 
 
@@ -140,9 +140,10 @@ def _prior_chart(board: Scoreboard, title: str, axis: Axis, amounts: dict[str, f
     return Chart(title, axis, series, errors, caption="Over all scenes.")
 
 
-def _run_series(board: Scoreboard, name: str, marks: list[Mark], line: bool = False, dots: bool = True) -> Series:
-    style = None if name == SENSOR else list(board.runs).index(name) - 1
-    return Series(run_label(board.runs[name]), style, marks, line, dots)
+def _run_series(
+    board: Scoreboard, names: list[str], name: str, marks: list[Mark], line: bool = False, dots: bool = True
+) -> Series:
+    return Series(run_label(board.runs[name]), None if name == SENSOR else names.index(name), marks, line, dots)
 
 
 def _error_axis(series: list[Series]) -> Axis:

@@ -60,7 +60,7 @@ class SceneResult(Record):
     with_dataset_k: AllMetrics | None = None
     """The intrinsics swap, for a run that predicts its own K."""
     aligned: AllMetrics | None = None
-    """For an image run, with each frame counted as often as it occurs in the video groups."""
+    """With each frame counted as often as it occurs in the video groups, as a video run's already is."""
     distances_m: tuple[tuple[float, ...], ...]
     """By pair, then by prediction: one for each frame, or for video one for each place in each group."""
     missing: tuple[tuple[int, ...], ...]

@@ -75,6 +75,14 @@ class Unit(NamedTuple):
     frames: tuple[int, ...]
 
 
+def find_runs(path: Path) -> list[Path]:
+    """People also point at a run's run.json, or at the folder that holds their runs."""
+    if path.name == RUN_FILE:
+        return [path.parent]
+    inner = [] if (path / RUN_FILE).exists() else [file.parent for file in sorted(path.glob(f"*/{RUN_FILE}"))]
+    return inner or [path]
+
+
 def read_run(folder: Path) -> RunDocument:
     path = folder / RUN_FILE
     if not path.is_file():

@@ -17,7 +17,7 @@ from pumpire_studio.scoring import sanity
 from pumpire_studio.scoring.npz import is_compressed
 from pumpire_studio.scoring.readout import Readout, joined, read_file, to_prediction_pixels
 from pumpire_studio.scoring.results import RESULTS_VERSION, SENSOR, Results, RunResult, SceneResult
-from pumpire_studio.scoring.runs import RUN_FILE, RunDocument, RunInfo, Unit, read_run, refuse_other_frames
+from pumpire_studio.scoring.runs import RunDocument, RunInfo, Unit, find_runs, read_run, refuse_other_frames
 from pumpire_studio.scoring.scoreboard import Scoreboard
 from pumpire_studio.scoring.truth import SceneTruth, Truth, read_truth
 
@@ -26,18 +26,29 @@ _FARTHEST_DEPTH_M = 1e30  # squares of anything beyond would overflow
 
 
 def score_release(
-    release: Path | str, runs: Iterable[Path | str] = (), *, seed: int = 0, progress: Progress = silent
+    release: Path | str,
+    runs: Iterable[Path | str] = (),
+    *,
+    seed: int = 0,
+    onto: Scoreboard | None = None,
+    progress: Progress = silent,
 ) -> Scoreboard:
-    """Score the sensor and each of `runs`: a run's folder, or JSON results saved from this same release."""
+    """Score the sensor and each of `runs`: a run's folder, a folder of runs, or JSON results saved from this release.
+
+    The runs of `onto`, an earlier scoreboard of this release, are kept without being read again.
+    """
     truth = read_truth(Release(release), progress)
-    results = [_score_sensor(truth)]
-    paths = [Path(run).parent if Path(run).name == RUN_FILE else Path(run) for run in runs]
+    kept = _earlier_runs(onto.results, truth, "The scoreboard") if onto else []
+    results = [_score_sensor(truth), *kept]
+    paths = [path for run in runs for path in find_runs(Path(run))]
     for path in {path.resolve(): path for path in paths}.values():
-        for result in _saved_results(path, truth) if path.is_file() else [_score_run(path, truth, progress)]:
-            results.append(result.but(name=_free_name(result.name, path, [earlier.name for earlier in results])))
+        saved = path.is_file()
+        for result in _earlier_runs(_read_results(path), truth, path) if saved else [_score_run(path, truth, progress)]:
+            if result not in kept:
+                results.append(result.but(name=_free_name(result.name, path, [earlier.name for earlier in results])))
     scenes = {scene.name: scene.facts for scene in truth.scenes}
-    warnings = _release_warnings(truth, results[0])
-    return Scoreboard(Results(release=truth.facts, scenes=scenes, runs=tuple(results)), seed=seed, warnings=warnings)
+    warnings = tuple(_release_warnings(truth, results[0]))
+    return Scoreboard(Results(release=truth.facts, scenes=scenes, runs=tuple(results)), seed, warnings)
 
 
 def _free_name(name: str, path: Path, taken: list[str]) -> str:
@@ -52,13 +63,16 @@ def _release_warnings(truth: Truth, sensor: RunResult) -> list[str]:
     return [f"The release {finding} in {', '.join(names)}; run verify." for finding, names in findings if names]
 
 
-def _saved_results(path: Path, truth: Truth) -> list[RunResult]:
+def _read_results(path: Path) -> Results:
     content = read_json(path)
     refuse_newer(content, RESULTS_VERSION, path)
-    saved = validate(Results, content, path)
+    return validate(Results, content, path)
+
+
+def _earlier_runs(saved: Results, truth: Truth, source: object) -> list[RunResult]:
     if saved.release.checksum != truth.facts.checksum:
         raise PumpireError(
-            f"{path} holds results for another release ({saved.release.title}, checksum "
+            f"{source} holds results for another release ({saved.release.title}, checksum "
             f"{saved.release.checksum[:12]}, not {truth.facts.checksum[:12]}), and the two are never ranked together."
         )
     runs = [run for run in saved.runs if not run.is_sensor]
@@ -66,7 +80,7 @@ def _saved_results(path: Path, truth: Truth) -> list[RunResult]:
         for scene in truth.scenes:
             counts = [sum(len(unit.frames) for unit in scene.units(run.input))] * len(scene.facts.pairs)
             if scene.name not in run.scenes or list(map(len, run.scenes[scene.name].distances_m)) != counts:
-                raise PumpireError(f"{path} lacks some of {run.name}'s results for scene {scene.name}.")
+                raise PumpireError(f"{source} lacks some of {run.name}'s results for scene {scene.name}.")
     return runs
 
 
@@ -141,12 +155,11 @@ def _metrics(scene: SceneTruth, pairs: list[Distances]) -> Metrics:
 
 
 def _scene_result(scene: SceneTruth, pairs: list[Distances], by_frame: bool) -> SceneResult:
-    aligned = None
-    if by_frame and (grouped := [frame for group in scene.facts.groups for frame in group]):
-        aligned = _metrics(scene, [Distances(pair.metres[grouped], pair.covered[grouped]) for pair in pairs])
+    grouped = [frame for group in scene.facts.groups for frame in group]
+    aligned = [Distances(pair.metres[grouped], pair.covered[grouped]) for pair in pairs] if by_frame else pairs
     return SceneResult(
         metrics=_metrics(scene, pairs),
-        aligned=aligned,
+        aligned=_metrics(scene, aligned) if grouped else None,
         distances_m=tuple(pair.metres.round(6).tolist() for pair in pairs),
         missing=tuple(np.flatnonzero(~pair.covered).tolist() for pair in pairs),
     )

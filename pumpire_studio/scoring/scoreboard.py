@@ -1,6 +1,6 @@
 """Leaderboards and analyses over one release's results."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -10,7 +10,7 @@ import numpy as np
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.metrics import Metrics, mean_metrics
-from pumpire_studio.release.figures import METRIC_TITLES
+from pumpire_studio.release.figures import METRIC_TITLES, printed_coverage
 from pumpire_studio.scoring.ranking import badness, is_rankable, mean_ranks
 from pumpire_studio.scoring.results import Results, RunResult
 from pumpire_studio.scoring.uncertainty import SIGNIFICANCE, Interval, bootstrap_intervals, paired_p_value
@@ -68,18 +68,18 @@ class FrameScore(NamedTuple):
 class Scoreboard:
     """The sensor's results and each run's, on one release. Runs go by their names, which are distinct."""
 
-    def __init__(self, results: Results, *, seed: int = 0, warnings: list[str] | None = None) -> None:
+    def __init__(self, results: Results, seed: int = 0, release_warnings: tuple[str, ...] = ()) -> None:
         self.results, self.release, self.scenes = results, results.release, results.scenes
         self.runs = {run.name: run for run in results.runs}
-        self.seed, self.warnings = seed, list(warnings or [])
-        for run in results.runs:
-            for split in SPLITS[:2]:
-                metrics = self.mean(run.name, self.subsets("split")[split])
-                if metrics and not run.is_sensor and not is_rankable(metrics):
-                    self.warnings.append(
-                        f"{run.name} has depth for only {metrics['coverage']:.1%} of the {split} frames, so it gets "
-                        "no rank there; turn the model's masking off."
-                    )
+        self.seed, self.release_warnings = seed, release_warnings
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.release_warnings, *filter(None, map(self._coverage_warning, self.runs))]
+
+    def without(self, names: Collection[str]) -> "Scoreboard":
+        runs = tuple(run for run in self.results.runs if run.is_sensor or run.name not in names)
+        return Scoreboard(self.results.but(runs=runs), self.seed, self.release_warnings)
 
     def subsets(self, facet: Facet) -> dict[str, list[str]]:
         """The scenes of each split, environment or surface."""
@@ -127,9 +127,11 @@ class Scoreboard:
         return sorted(names, key=lambda name: (board[name].rank or float("inf"), board[name].metrics["re"]))
 
     def robustness(self, run: str) -> float | None:
-        """Hard RE over normal RE."""
-        hard, normal = (self.mean(run, self.subsets("split")[split]) for split in ("hard", "normal"))
-        return (hard["re"] or 0) / normal["re"] if hard and normal and normal["re"] else None
+        """Hard RE over normal RE. None without both splits, and for a run that predicts too little to be ranked."""
+        hard, normal = (self.splits[split].get(run) for split in ("hard", "normal"))
+        if not (hard and normal and normal.metrics["re"]) or self._coverage_warning(run):
+            return None
+        return (hard.metrics["re"] or 0) / normal.metrics["re"]
 
     def compare(self, first: str, second: str, split: str = "all", metric: str = "re") -> Comparison | None:
         """Whether one run really beats the other. None if they share no scene with that metric."""
@@ -185,6 +187,16 @@ class Scoreboard:
                 pair_ratios[list(missing)] = 0
             shares.append(((ratios[..., None] < thresholds) & (ratios[..., None] > 1 / thresholds)).mean(axis=(0, 1)))
         return 100 * np.mean(shares, axis=0)
+
+    def _coverage_warning(self, run: str) -> str | None:
+        summaries = {split: self.splits[split].get(run) for split in SPLITS[:2]}
+        shares = [
+            f"{printed_coverage(summary.metrics)} of the {split} frames"
+            for split, summary in summaries.items()
+            if summary and not summary.rank and not self.runs[run].is_sensor
+        ]
+        advice = "so it gets no rank there; turn the model's masking off"
+        return f"{run} has depth at both points in only {' and '.join(shares)}, {advice}." if shares else None
 
     def _values(self, run: str, scenes: list[str], metric: str) -> np.ndarray:
         return np.array([self.runs[run].scenes[scene].metrics[metric] for scene in scenes], float)

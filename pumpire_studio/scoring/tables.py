@@ -29,6 +29,8 @@ class Row:
     reference: bool = False
     """Shown for comparison, and not in the contest."""
     run: str | None = None
+    scenes: list[str] | None = None
+    """Those that the run's figures are over, if not all."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,10 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
-def heading(board: Scoreboard) -> str:
+def subtitle(board: Scoreboard) -> str:
     release, counts = board.release, {split: len(scenes) for split, scenes in board.subsets("split").items()}
-    flags = "".join(f", {flag}" for flag in ("draft", "simulated") if getattr(release, flag))
-    scenes = f"{counts['normal']} normal and {counts['hard']} hard scenes"
-    return f"{release.title}{flags}: {scenes}; checksum {release.checksum[:12]}"
+    flags = "".join(f"{flag}; " for flag in ("draft", "simulated") if getattr(release, flag))
+    return f"{counts['normal']} normal and {counts['hard']} hard scenes; {flags}checksum {release.checksum[:12]}"
 
 
 def tables_for(
@@ -61,7 +62,7 @@ def tables_for(
     if analyses:
         tables += analysis_tables(board, metric)
     if paper:
-        tables += [paper_table(setting, split) for setting in shown_settings(board) for split in SPLITS[:2]]
+        tables += paper_tables(board)
     return tables
 
 
@@ -87,7 +88,7 @@ def leaderboard(board: Scoreboard, setting: str, split: str) -> Table:
         contests = enumerate(places.values(), 1) if name in ranked and len(ranked) > 1 else ()
         best = frozenset(column for column, ranks in contests if ranks[position] == 1)
         cells = [run_label(board.runs[name]), *_summary_cells(summaries[name]), _rank(summaries[name].rank)]
-        rows.append(Row(cells, best, reference=name == SENSOR, run=name))
+        rows.append(Row(cells, best, reference=name == SENSOR, run=name, scenes=board.subsets("split")[split]))
     notes = _mark_notes([board.runs[name] for name in names])
     if len(ranked) < len(names):
         notes.append("A run with under 99% coverage gets no rank; turn its model's masking off.")
@@ -97,7 +98,12 @@ def leaderboard(board: Scoreboard, setting: str, split: str) -> Table:
 
 def by_tag(board: Scoreboard, facet: Facet) -> Table:
     rows = [
-        Row([tag, run_label(run), str(len(scenes)), *_summary_cells(summary)], reference=run.is_sensor, run=name)
+        Row(
+            [tag, run_label(run), str(len(scenes)), *_summary_cells(summary)],
+            reference=run.is_sensor,
+            run=name,
+            scenes=scenes,
+        )
         for tag, scenes in board.subsets(facet).items()
         for name, run in board.runs.items()
         if (summary := board.summary(name, scenes))
@@ -135,6 +141,10 @@ def analysis_tables(board: Scoreboard, metric: str = "re") -> list[Table]:
     """Those that have anything to show."""
     tables = [_paired_tests(board, metric), _robustness(board), _intrinsics_swap(board), _aligned(board)]
     return [table for table in tables if table.rows]
+
+
+def paper_tables(board: Scoreboard) -> list[Table]:
+    return [paper_table(setting, split) for setting in shown_settings(board) for split in SPLITS[:2]]
 
 
 def paper_table(setting: str, split: str) -> Table:
@@ -190,14 +200,12 @@ def _intrinsics_swap(board: Scoreboard) -> Table:
 
 
 def _aligned(board: Scoreboard) -> Table:
-    videos = [entry for entry in _variants(board, "metrics") if entry[1].input == "video"]
-    entries = sorted([*_variants(board, "aligned"), *videos], key=lambda entry: SPLITS.index(entry[0]))
     rows = [
         Row(
             [split, run_label(run), "" if run.is_sensor else run.setting, *figure_cells(metrics)],
             reference=run.is_sensor,
         )
-        for split, run, metrics in entries
+        for split, run, metrics in _variants(board, "aligned")
     ]
     note = "An image model's frame counts as often as it occurs in the video groups, so all rows see the same frames."
     return Table("Aligned comparison", ["Split", "Run", "Setting", *FIGURE_TITLES], rows, 3, [note])
