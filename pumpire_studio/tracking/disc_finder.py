@@ -1,6 +1,8 @@
 """Finding a round sticker whose colour and size are known, and judging what was found."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,11 +10,13 @@ import numpy as np
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.discs import DIRECTIONS, Disc, Window, fit_disc, radii
 from pumpire_studio.tracking.searching import SearchArea, distinct
-from pumpire_studio.tracking.sightings import CONCEIVABLE, Doubt, Likeness, Sighting, distance
+from pumpire_studio.tracking.sightings import CONCEIVABLE, CONVINCING, Doubt, Likeness, Sighting, distance
 from pumpire_studio.tracking.snapping import disc_under
 
 _LIGHT_CHANGE = 1.8  # in grey levels, as when a sticker passes from deep shadow into the sun
 _MOST_FITS = 20
+_FAINTEST_MARK = 60  # grey levels
+_USUAL_MARK = 0.4  # of the radius; the fit finds marks from about a quarter to a half
 
 
 class DiscFinder:
@@ -29,18 +33,25 @@ class DiscFinder:
         return Sighting(frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), softness=disc.softness)
 
     def centre(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Sighting | None:
-        window = Window(self._recording, frame, guess, 2 * radii(likeness.axes)[0] + 8)
-        disc = fit_disc(window, guess, likeness.axes)
-        if disc is None or not self._recording.intrinsics.contains(tuple(disc.centre)):
-            return None
-        misfit = _misfit(disc, likeness)
-        mismatch = _mismatch(disc, likeness, misfit)
-        if mismatch > CONCEIVABLE:
+        longer = radii(likeness.axes)[0]
+        window = Window(self._recording, frame, guess, 2 * longer + 10)
+        best = None
+        for disc in _fits(window, guess, likeness):
+            if disc and (sighting := self._judge(frame, disc, likeness)):
+                best = distinct([best, sighting])[0]
+                if not best.flaw and best.mismatch < CONVINCING:
+                    break
+        return best
+
+    def _judge(self, frame: int, disc: Disc, likeness: Likeness) -> Sighting | None:
+        shrunk, grown = _misfits(disc, likeness)
+        mismatch = _mismatch(disc, likeness, max(shrunk, grown / 2))
+        if mismatch > CONCEIVABLE or not self._recording.intrinsics.contains(tuple(disc.centre)):
             return None
         flaw = None
         if self._is_cut_off(disc):
             flaw = Doubt.CUT_OFF
-        elif misfit > 1 or disc.support < 0.75 or disc.mottling > 0.45:
+        elif shrunk > 1 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
             flaw = Doubt.MISSHAPEN
         return Sighting(frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), flaw, disc.softness, mismatch)
 
@@ -50,20 +61,26 @@ class DiscFinder:
         area = SearchArea(self._recording, frame, around, reach + 2 * longer, shrink)
         if not area.pixels.size:
             return []
-        differences = cv2.absdiff(area.pixels, np.array([*likeness.look[0], 0], float))
-        unlike = cv2.transform(differences, np.full((1, 3), 1 / 3)).astype(np.float32)
+        unlike = _unlikeness(area.pixels, likeness.look[0])
         extents = np.linalg.norm(likeness.axes, axis=1) / shrink
         inside, both = (cv2.blur(unlike, (2 * np.rint(share * extents) + 1).astype(int)) for share in (0.65, 1.5))
         guesses = area.peaks((both - inside) / (both + 20), lowest=0.05)
-        if not len(guesses):
-            return []
-        # Edges, corners and stripes score too, but only a blob stands out from its surroundings on most sides.
         spokes = DIRECTIONS[::2] @ likeness.axes.T
-        rim, outside = (area.sample(unlike, guesses[:, None] + k * spokes) for k in (0.65, 1.2 + 2 / shorter))
-        rims = np.sort(rim, axis=1)[:, -4]
-        enclosure = np.sort(outside, axis=1)[:, 4] / (rims + 8)
-        best = np.argsort(-enclosure)[: min(_MOST_FITS, np.count_nonzero(enclosure > max(1, enclosure.max() / 4)))]
-        return distinct(self.centre(frame, guess, likeness) for guess in guesses[best])
+        if len(guesses):
+            # Edges, corners and stripes score too, but only a blob stands out from its surroundings on most sides.
+            rim, outside = (area.sample(unlike, guesses[:, None] + k * spokes) for k in (0.65, 1.2 + 2 / shorter))
+            enclosure = np.sort(outside, axis=1)[:, 4] / (np.sort(rim, axis=1)[:, -4] + 8)
+            worthy = np.count_nonzero(enclosure > max(1, enclosure.max() / 4))
+            guesses = guesses[np.argsort(-enclosure)[: min(_MOST_FITS, worthy)]]
+        if _has_mark(likeness):
+            # Before a background of its own colour, a sticker shows only as a mark with ink all round it.
+            marks = area.peaks(255 - inside - _unlikeness(area.pixels, likeness.look[1]), lowest=0)
+            if len(marks):
+                rings = np.sort(area.sample(unlike, marks[:, None] + 0.72 * spokes), axis=1)[:, -2]
+                marks = marks[rings < 0.2 * distance(*likeness.look)][:4]
+                fresh = [mark for mark in marks if all(distance(mark, guess) > 2 for guess in guesses)]
+                guesses = np.vstack([guesses, *fresh])
+        return distinct(self.centre(frame, guess, likeness) for guess in guesses)
 
     def _is_cut_off(self, disc: Disc) -> bool:
         extents = np.hypot(*disc.axes.T)
@@ -71,11 +88,47 @@ class DiscFinder:
         return not all(self._recording.intrinsics.contains(tuple(corner)) for corner in corners)
 
 
-def _misfit(disc: Disc, likeness: Likeness) -> float:
-    """How far the outline is from the expected one, where 1 is as far as noise, blur and a change of view explain."""
+def _unlikeness(pixels: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    return cv2.transform(cv2.absdiff(pixels, np.array([*colour, 0], float)), np.full((1, 3), 1 / 3)).astype(np.float32)
+
+
+def _has_mark(likeness: Likeness) -> bool:
+    return distance(*likeness.look) > _FAINTEST_MARK
+
+
+def _fits(window: Window, guess: np.ndarray, likeness: Likeness) -> Iterator[Disc | None]:
+    """Ways to measure the sticker, the most exact first."""
+    yield fit_disc(window, guess, likeness.axes)
+    longer, shorter = radii(likeness.axes)
+    if min(likeness.slack * longer, longer - shorter) > 0.3 * shorter:  # it may have turned to face the camera
+        yield fit_disc(window, guess, longer * np.eye(2))
+    if _has_mark(likeness):
+        yield _fit_by_mark(window, guess, likeness)
+
+
+def _fit_by_mark(window: Window, guess: np.ndarray, likeness: Likeness) -> Disc | None:
+    """The disc around a whole centre mark, with the outline that was expected."""
+    longer, shorter = radii(likeness.axes)
+    mark = fit_disc(window, guess, _USUAL_MARK * likeness.axes, margin=min(0.35 * shorter, 2.6))
+    if mark is None or mark.support < 0.95 or mark.radii[0] > 0.6 * longer:
+        return None
+    ring = window.sample((mark.centre + 0.75 * DIRECTIONS @ likeness.axes.T)[None])[0]
+    ink = np.sort(ring, axis=0)[len(ring) // 2]
+    contrast = distance(ink, mark.core)
+    mottling = float(np.linalg.norm(ring - ink, axis=1).max()) / (contrast + 1)
+    if mottling > 0.35:
+        return None
+    return replace(
+        mark, axes=likeness.axes, ink=ink, contrast=contrast, mottling=mottling / 2, softness=likeness.softness
+    )
+
+
+def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:
+    """How far the outline has shrunk and grown, where 1 is as far as noise, blur and a change of view explain."""
     found, expected = (np.hypot(*(DIRECTIONS @ axes).T) for axes in (disc.axes, likeness.axes))
     blur = 0.15 * disc.softness + 0.6 * abs(disc.softness - likeness.softness)
-    return float(np.abs(found - expected).max() / (0.35 + blur + likeness.slack * radii(likeness.axes)[0]))
+    growth = (found - expected) / (0.35 + blur + likeness.slack * radii(likeness.axes)[0])
+    return max(-float(growth.min()), 0), max(float(growth.max()), 0)
 
 
 def _mismatch(disc: Disc, likeness: Likeness, misfit: float) -> float:

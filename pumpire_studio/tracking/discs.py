@@ -78,9 +78,12 @@ def radii(axes: np.ndarray) -> tuple[float, float]:
     return mean + difference, abs(mean - difference)
 
 
-def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int = 6) -> Disc | None:
-    """The disc whose outline is near the given ellipse, if there is one. The guess may be a third of a radius off."""
-    weights = np.ones(_RAYS)
+def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int = 6, margin: float = 2.6) -> Disc | None:
+    """The disc whose outline is near the given ellipse, if there is one. The guess may be a third of a radius off.
+
+    Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred.
+    """
+    softness = 0.0
     for _ in range(rounds):
         longer, shorter = radii(axes)
         if longer > LARGEST_RADIUS or shorter < max(SMALLEST_RADIUS / 2, longer / 6):
@@ -88,13 +91,16 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         spokes = DIRECTIONS @ axes.T
         # The distance from the centre to each tangent turns a share of a spoke into pixels across the edge.
         heights = longer * shorter / np.hypot(*(spokes[_EACH_RAY - _RAYS // 4]).T)
-        offsets = 0.55 * _INWARDS + (2.6 / heights + 0.12)[:, None] * _OUTWARDS
+        offsets = (
+            0.55 * _INWARDS + ((margin + min(max(0.7 * softness - 2, 0), 4)) / heights + 0.12)[:, None] * _OUTWARDS
+        )
         profiles = window.sample(centre + (1 + offsets)[..., None] * spokes[:, None])
         ink = np.sort(profiles[:, _RIM], axis=0)[_RAYS // 2]
         edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink)
         if np.count_nonzero(clarity) < _RAYS / 3:
             return None
-        tolerance = 0.25 + 0.02 * longer
+        softness = max(float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]), 1)
+        tolerance = 0.15 + 0.02 * longer + 0.04 * softness
         weights = clarity / (1 + (edges * heights / (6 * tolerance)) ** 2)
         for _ in range(3):
             weighted = _HARMONICS.T * weights
@@ -116,7 +122,7 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         support=np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
         mottling=math.sqrt(np.square(profiles[:, _RIM] - ink).sum() / _RAYS) / (contrast + _NOISE),
-        softness=max(float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]), 1),
+        softness=softness,
     )
 
 
@@ -130,7 +136,8 @@ def _find_edges(
     shares = ((light - outside[:, None]) @ towards_ink[..., None])[..., 0]
     shares /= np.square(towards_ink).sum(axis=1, keepdims=True) + 1e-9
     peak_at = shares[:, : _INSIDE + 1].argmax(axis=1)
-    peaks = np.minimum(shares[_EACH_RAY, peak_at], 1.6)
+    # A bright centre mark must not count as more than ink.
+    peaks = np.minimum(shares[_EACH_RAY, peak_at], np.clip(1.15 * shares[:, _RIM], 1.1, 2))
     past = ((shares < 0.5 * peaks[:, None]) & (peak_at[:, None] < _EACH_SAMPLE)).argmax(axis=1)
     inner, outer = shares[_EACH_RAY, past - 1], shares[_EACH_RAY, past]
     widths = (offsets[_EACH_RAY, past] - offsets[_EACH_RAY, past - 1]) / np.maximum(inner - outer, 1e-6)

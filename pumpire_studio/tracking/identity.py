@@ -32,9 +32,9 @@ def identify(
     if beyond > 3 * expected.spread + longer or not 0.5 < shorter < max(size):
         return Finding(None)
     direct = finder.centre(frame, expected.position, expected.likeness) if beyond < 0 else None
-    if direct and not direct.flaw and direct.mismatch < CONVINCING:
-        if max(1.5 * expected.spread, distance(direct.position, expected.position)) < shorter:
-            return Finding(direct)
+    is_convincing = direct and not direct.flaw and direct.mismatch < CONVINCING
+    if direct and is_convincing and max(1.5 * expected.spread, distance(direct.position, expected.position)) < shorter:
+        return Finding(direct)
 
     reach = min(5 * expected.spread + 10 * longer, 2 * max(size))
     seen = distinct([direct, *finder.search(frame, expected.position, reach, expected.likeness)])

@@ -34,10 +34,7 @@ class Survey:
 def survey(recording: Recording, annotation: Annotation, progress: Progress = silent) -> Survey:
     """Slow only the first time for a recording that has not been tracked, when the camera's motion is measured."""
     frames = np.array(annotation.chosen, int)
-    pixels = {
-        sticker: np.reshape([annotation.position(f, sticker) or (np.nan, np.nan) for f in annotation.chosen], (-1, 2))
-        for sticker in annotation.stickers
-    }
+    pixels = {sticker: _trusted_pixels(annotation, sticker) for sticker in annotation.stickers}
     pixels = {name: track for name, track in pixels.items() if np.isfinite(track[:, 0]).sum() >= _FEWEST_FRAMES}
     if not pixels:
         return Survey()
@@ -51,9 +48,7 @@ def survey(recording: Recording, annotation: Annotation, progress: Progress = si
     motion = camera_motion(recording, progress)
     rays = {name: Rays.through(track, frames, recording.intrinsics, motion) for name, track in pixels.items()}
     strays = dict(zip(rays, stray_rays(list(rays.values()), recording.intrinsics.fx), strict=True))
-    for name, stray in strays.items():
-        doubtful = [annotation.state(frame, name) == "doubtful" for frame in annotation.chosen]
-        rays[name] = rays[name].without(stray | doubtful)
+    rays = {name: rays[name].without(stray) for name, stray in strays.items()}
     lengths = {
         frozenset(pair.stickers): length
         for pair in annotation.pairs
@@ -65,6 +60,15 @@ def survey(recording: Recording, annotation: Annotation, progress: Progress = si
         frames[swapped].tolist(),
         *_variety(list(rays.values()), motion),
     )
+
+
+def _trusted_pixels(annotation: Annotation, sticker: str) -> np.ndarray:
+    """(chosen frames, 2); NaN where the label is hidden, missing or already in doubt."""
+    pixels = np.full((len(annotation.chosen), 2), np.nan)
+    for index, frame in enumerate(annotation.chosen):
+        if annotation.state(frame, sticker) in ("confident", "manual"):
+            pixels[index] = annotation.position(frame, sticker)
+    return pixels
 
 
 def _exchanged(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from pumpire_studio.core.camera import Intrinsics, back_project
 from pumpire_studio.tracking.motion import CameraMotion
 
 _LEAST_PARALLAX = np.radians(6)
+_FEWEST_RAYS = 8
 _FEWEST_VIEW_PAIRS = 20
-_WIDEST_SCATTER = 0.03
+_WIDEST_SCATTER = 0.05
 _SMALLEST_JUMP_PX = 5.0
 
 
@@ -66,6 +67,7 @@ def chord_length(first: Rays, second: Rays) -> float | None:
     good = (first.stretches[i] == first.stretches[j]) & (parallax > _LEAST_PARALLAX) & (gap < 0.03 * parallax)
     if np.count_nonzero(good) < _FEWEST_VIEW_PAIRS:
         return None
+    good &= parallax >= np.median(parallax[good])
     low, length, high = np.percentile(np.linalg.norm(one - other, axis=1)[good], [25, 50, 75])
     return float(length) if high - low < _WIDEST_SCATTER * length else None
 
@@ -87,26 +89,38 @@ def _cross(rays: Rays, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def stray_rays(stickers: list[Rays], focal_px: float) -> list[np.ndarray]:
-    """For each sticker, marks the rays that clearly miss the point where its others meet."""
-    strays = [np.zeros(len(rays.origins), bool) for rays in stickers]
-    for rays, stray in zip(stickers, strays, strict=True):
-        for stretch in np.unique(rays.stretches):
-            part = rays.without(rays.stretches != stretch)
-            if np.count_nonzero(part.seen) >= 8:
-                stray[part.seen] = _jumped_away(focal_px * part.misses(part.meeting_point())[part.seen], part.seen)
-    return strays
+    """For each sticker, marks the rays that clearly miss the point where its others meet.
+
+    Odometry drifts smoothly or slips for all stickers alike, whereas a label goes astray alone and in one jump.
+    """
+    strays = np.zeros((len(stickers), len(stickers[0].origins)), bool)
+    for stretch in np.unique(stickers[0].stretches):
+        parts = [rays.without(rays.stretches != stretch) for rays in stickers]
+        misses = {
+            index: focal_px * part.misses(part.meeting_point())
+            for index, part in enumerate(parts)
+            if np.count_nonzero(part.seen) >= _FEWEST_RAYS
+        }
+        for index, own in misses.items():
+            seen = np.flatnonzero(parts[index].seen)
+            companions = [other[seen] for other in misses.values() if other is not own]
+            strays[index, seen] = _jumped_away(own[seen], companions, np.diff(seen))
+    return list(strays)
 
 
-def _jumped_away(misses: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Odometry drifts smoothly, whereas a label goes astray in one jump. Marks the runs that jumps cut off."""
-    steps = np.diff(np.flatnonzero(seen))
-    changes = np.linalg.norm(np.diff(misses, axis=0), axis=1) / steps
-    jumps = np.flatnonzero(changes > max(_SMALLEST_JUMP_PX / 1, 5 * np.percentile(changes, 75)))
+def _jumped_away(misses: np.ndarray, companions: list[np.ndarray], steps: np.ndarray) -> np.ndarray:
+    def changes(series: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(np.diff(series, axis=0), axis=1) / steps
+
+    own = changes(misses)
+    alone = np.fmin.reduce([own, *(changes(misses - other) for other in companions)])
+    jumps = np.flatnonzero((alone > max(_SMALLEST_JUMP_PX, 6 * np.percentile(alone, 70))) & (alone > 0.6 * own))
     sizes = np.linalg.norm(misses, axis=1)
-    runs = np.split(np.arange(len(misses)), jumps + 1)
     stray = np.zeros(len(misses), bool)
-    for run in runs:
-        stray[run] = len(run) < len(misses) / 2 and (len(run) <= 2 or np.median(sizes[run]) > 3 * np.median(sizes))
+    for run in np.split(np.arange(len(misses)), jumps + 1):
+        is_spike = len(run) == 1 and 0 < run[0] < len(misses) - 1
+        is_apart = np.median(sizes[run]) > max(3 * np.median(sizes), _SMALLEST_JUMP_PX)
+        stray[run] = len(run) < len(misses) / 2 and (is_spike or is_apart)
     return stray
 
 
