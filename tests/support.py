@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 
+from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.core.annotation import Approval, Label, Pair
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
@@ -40,3 +41,15 @@ def labelled_scene(folder, depths_mm=(1000,) * 12, length_m=0.5, approved=True, 
         if approved:
             scene.update(lambda old: old.but(approval=Approval(digest=old.digest())))
     return folder
+
+
+def simulated_scene(folder, kind="plain", seed=0, frames=64, size=(480, 270)):
+    """An unlabelled scene from the simulator; returns the clip, which knows the truth."""
+    clip = SimulatedClip(kind, seed, frames, *size)
+    create_scene(folder, clip.info, clip)
+    return clip
+
+
+def stored(folder):
+    with Scene(folder) as scene:
+        return scene.annotation

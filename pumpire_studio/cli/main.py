@@ -1,6 +1,8 @@
 """The `pumpire-studio` command."""
 
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -21,6 +23,9 @@ def studio(context: typer.Context) -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows defaults to a code page that lacks δ, and most of the world's names.
+        cast("TextIOWrapper", stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="pumpire-studio")
     except (PumpireError, OSError) as error:

@@ -7,8 +7,6 @@ from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.theme import icon
 from pumpire_studio.review.checks import Variety
 
-_TINTS = {"blocker": "muted", "warning": "warning", "note": "muted"}
-
 
 class CheckList(QListWidget):
     def __init__(self, session: Session) -> None:
@@ -32,10 +30,12 @@ class CheckList(QListWidget):
         if not (assessment := self._session.assessment):
             return
         for check in assessment.checks:
-            item = QListWidgetItem(icon(check.level, _TINTS[check.level]), check.message, self)
+            item = QListWidgetItem(
+                icon(check.level, "muted" if check.level == "blocker" else "warning"), check.message, self
+            )
             item.setData(Qt.ItemDataRole.UserRole, list(check.frames))
         if all(check.level == "note" for check in assessment.checks):
-            self.insertItem(0, QListWidgetItem(icon("check", "good"), "Usable: every check passes."))
+            self.insertItem(0, QListWidgetItem(icon("check", "good"), "Usable: nothing stands in the way."))
         if variety := _describe(assessment.variety):
             QListWidgetItem(icon("note", "muted"), variety, self)
 

@@ -57,7 +57,7 @@ class ContactSheet(QWidget):
             return max(8, min(width // columns, height // (blocks * math.ceil(count / columns)), _LARGEST_TILE))
 
         columns = max(range(1, count + 1), key=pitch)
-        return columns, pitch(columns)
+        return columns, pitch(columns) // 2 * 2  # leaves an odd side, whose middle pixel takes a crisp crosshair
 
     def tiles(self) -> list[Tile]:
         annotation = self._session.annotation

@@ -52,7 +52,7 @@ class FrameView(QWidget):
         self._zoom: tuple[Point, float] | None = None
         self._shows_depth = False
         self._depth_range: tuple[float, float] | None = None
-        self._image: tuple[tuple[int, bool], QImage] | None = None
+        self._images: dict[tuple[int, bool], QImage] = {}
         self._pointer: QPointF | None = None
         self._panned_from: QPointF | None = None
         self._press: Press | None = None
@@ -106,7 +106,8 @@ class FrameView(QWidget):
         self.update()
 
     def _start_over(self) -> None:
-        self._zoom = self._image = self._depth_range = self._press = None
+        self._zoom = self._depth_range = self._press = None
+        self._images = {}
 
     def _follow(self) -> None:
         self._press = None  # a drag that began on another frame must not land on this one
@@ -114,15 +115,16 @@ class FrameView(QWidget):
             self._look_at(position, self._zoom[1])
         self.update()
 
-    def _frame_image(self) -> QImage:
+    def _frame_image(self, with_depth: bool) -> QImage:
         recording, frame = self._session.recording, self._session.frame
-        if not self._image or self._image[0] != (frame, self._shows_depth):
+        if (frame, with_depth) not in self._images:
             color = recording.color(frame)
-            if self._shows_depth:
+            if with_depth:
                 self._depth_range = self._depth_range or pictures.depth_range(recording)
                 color = pictures.with_depth(color, recording.depth(frame), *self._depth_range)
-            self._image = (frame, self._shows_depth), pictures.to_qimage(color)
-        return self._image[1]
+            self._images = {key: image for key, image in self._images.items() if key[0] == frame}
+            self._images[frame, with_depth] = pictures.to_qimage(color)
+        return self._images[frame, with_depth]
 
     def _sticker_at(self, pointer: QPointF) -> str | None:
         session, view = self._session, self.viewport
@@ -180,14 +182,14 @@ class FrameView(QWidget):
             painter.fillRect(self.rect(), QColor(colours().window))
             if not self._session.is_open:
                 return
-            view, image = self.viewport, self._frame_image()
-            view.draw(painter, image)
+            view = self.viewport
+            view.draw(painter, self._frame_image(self._shows_depth))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for sticker in self._session.annotation.stickers:
                 self._draw_label(painter, view, sticker)
             self._draw_captions(painter)
             if self._session.preferences["loupe"]:
-                self._draw_loupe(painter, view, image)
+                self._draw_loupe(painter, view)
 
     def _dragged_point(self) -> Point | None:
         target = self._press.dragged_to if self._press else None
@@ -213,7 +215,7 @@ class FrameView(QWidget):
         for caption in captions:
             corner = draw_tag(painter, corner, caption).topRight() + QPointF(6, 0)
 
-    def _draw_loupe(self, painter: QPainter, view: Viewport, image: QImage) -> None:
+    def _draw_loupe(self, painter: QPainter, view: Viewport) -> None:
         session = self._session
         hovered = None if self._pointer is None else view.to_image(self._pointer)
         over_image = hovered if hovered and session.recording.intrinsics.contains(hovered) else None
@@ -227,7 +229,7 @@ class FrameView(QWidget):
         )
         if loupe.scale > 1.5 * view.scale:
             painter.fillRect(area, QColor("black"))
-            loupe.draw(painter, image)
+            loupe.draw(painter, self._frame_image(with_depth=False))  # only the image says where a sticker is
             draw_crosshair(painter, area.center(), _LOUPE_SIDE / 2, gap=3)
             painter.setPen(QColor(OVER_PHOTO.text))
             painter.drawRect(area)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.widgets import button, plain_label, row, set_role
 from pumpire_studio.review.overview import status_of
-from pumpire_studio.review.propagation import unanchored
+from pumpire_studio.review.propagation import awaiting_click
 
 
 class Guidance(QWidget):
@@ -59,7 +59,7 @@ class Guidance(QWidget):
         if label and label.state == "doubtful":
             reason = (label.doubt or "").rstrip(".")
             return f"{session.sticker} is in doubt: {reason}. Y accepts it, a click corrects it, H hides it.", "warning"
-        if waiting := unanchored(session.annotation):
+        if waiting := awaiting_click(session.annotation):
             if session.sticker in waiting:
                 return f"Click the centre of sticker {session.sticker}, in any frame that shows it clearly.", ""
             return f"Press {session.annotation.stickers.index(waiting[0]) + 1}, then click sticker {waiting[0]}.", ""

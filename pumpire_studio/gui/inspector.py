@@ -10,7 +10,7 @@ from pumpire_studio.gui.check_list import CheckList
 from pumpire_studio.gui.sensor_plot import SensorPlot
 from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.tape_field import TapeField
-from pumpire_studio.gui.widgets import button, clear_layout, column, plain_label, row, set_role
+from pumpire_studio.gui.widgets import button, clear_layout, column, plain_label, reach_by_tab, row, set_role
 from pumpire_studio.review.scene_edits import set_environment, set_surfaces
 from pumpire_studio.review.sensor import summarise_sensor
 
@@ -29,6 +29,7 @@ class Inspector(QFrame):
         self.plot, self.verdict, self.checks = SensorPlot(), plain_label(), CheckList(session)
         self._plot_heading = plain_label(role="heading")
         self._plotted_pair = QComboBox()
+        reach_by_tab(self._plotted_pair)
         self._plotted_pair.activated.connect(self._refresh_plot)
         self.tags = {word: self._chip(word) for word in (*ENVIRONMENTS, *SURFACES)}
         surfaces = QGridLayout()
@@ -72,7 +73,7 @@ class Inspector(QFrame):
         chip = button(word, partial(self._toggle_tag, word))
         chip.setProperty("role", "chip")
         chip.setCheckable(True)
-        chip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        reach_by_tab(chip)
         return chip
 
     def _toggle_tag(self, word: str) -> None:

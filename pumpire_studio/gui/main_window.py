@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -35,9 +35,7 @@ class MainWindow(QMainWindow):
         self.commands = WorkspaceCommands(self)
         self.page, self.notice = ScenePage(self.session, self.menuBar()), NoticePage()
         self.sidebar = Sidebar(*self.commands.button_rows())
-        files = SceneFiles(
-            self, self.commands.scene_menu, self.session, lambda: self.selected, self._leave, self.show_scene
-        )
+        files = SceneFiles(self, self.commands.scene_menu)
         self.commands.add_window_menu()
         self.sidebar.scenes.addActions(files.commands)
         self.sidebar.scenes.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -48,7 +46,7 @@ class MainWindow(QMainWindow):
         body.setLayout(row(self.sidebar, self.pages, spacing=1))
         self.setWindowIcon(icon("app"))
         self.setAcceptDrops(True)
-        self.resize(1440, 860)
+        self.resize(QSize(1440, 860).boundedTo(self.screen().availableSize()))
         if geometry := preferences["geometry"]:
             self.restoreGeometry(geometry)
         self._summarise_soon = QTimer(self, singleShot=True, interval=50)
@@ -63,7 +61,7 @@ class MainWindow(QMainWindow):
         folder = folder.resolve()
         workspace = folder.parent if is_scene(folder) else folder
         scenes = scene_folders(workspace)
-        if not self._leave(then=partial(self.open_workspace, folder, remember)):
+        if not self.leave_scene(then=partial(self.open_workspace, folder, remember)):
             return
         self.workspace = workspace
         if remember:
@@ -76,7 +74,8 @@ class MainWindow(QMainWindow):
         folder = folder and folder.resolve()
         if folder and folder == self.session.folder:
             self.show_page(self.page)
-        elif self._leave(then=partial(self.show_scene, folder)):
+            self.page.focus_view()
+        elif self.leave_scene(then=partial(self.show_scene, folder)):
             self.selected = folder
             self._open_selected()
         self._list_scenes()
@@ -124,7 +123,7 @@ class MainWindow(QMainWindow):
         self.notice.say(title, text, choices)
         self.show_page(self.notice)
 
-    def _leave(self, then: Callable[[], object] = lambda: None) -> bool:
+    def leave_scene(self, then: Callable[[], object] = lambda: None) -> bool:
         """Close the open scene, unless that would lose an edit. If the person lets the edit go, `then` follows."""
         session = self.session
         if not session.is_open:
@@ -192,7 +191,7 @@ class MainWindow(QMainWindow):
             tell(self, "Import", "Choose a workspace first: imported scenes go into it.")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._leave(then=self.close):
+        if self.leave_scene(then=self.close):
             stop_tasks(self)
             self.preferences["geometry"] = self.saveGeometry()
         else:

@@ -28,7 +28,7 @@ def draw_marker(painter: QPainter, centre: QPointF, radius: float, state: State,
 
 def draw_crosshair(painter: QPainter, centre: QPointF, reach: float, gap: float = 0.0) -> None:
     lines = [QLineF(centre + way * gap, centre + way * reach) for way in _COMPASS]
-    for colour, width in ((QColor(0, 0, 0, 110), 2.2), (QColor(255, 255, 255, 235), 0.9)):
+    for colour, width in ((QColor(0, 0, 0, 60), 3), (QColor(255, 255, 255, 240), 1)):
         painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.FlatCap))
         painter.drawLines(lines)
 

@@ -3,34 +3,29 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QFile, QLocale, QObject
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.menus import command
-from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.tasks import run_with_dialog
 from pumpire_studio.gui.widgets import TextPrompt, confirm, tell
 from pumpire_studio.scenes.housekeeping import drop_unchosen_frames, rename_scene
 
+if TYPE_CHECKING:
+    from pumpire_studio.gui.main_window import MainWindow
+
 
 class SceneFiles(QObject):
-    def __init__(
-        self,
-        window: QWidget,
-        menu: QMenu,
-        session: Session,
-        selected: Callable[[], Path | None],
-        leave: Callable[[], bool],
-        show: Callable[[Path | None], None],
-    ) -> None:
+    def __init__(self, window: "MainWindow", menu: QMenu) -> None:
         super().__init__(window)
-        self._window, self._session, self._leave, self._show = window, session, leave, show
+        self._window = window
 
         def on_selected(action: Callable[[Path], None]) -> None:
-            if folder := selected():
-                action(folder)
+            if window.selected:
+                action(window.selected)
 
         self.commands = [
             command(menu, "Rename the scene…", ("F2",), partial(on_selected, self._ask_name)),
@@ -44,26 +39,27 @@ class SceneFiles(QObject):
         )
 
     def _rename(self, folder: Path, name: str) -> None:
-        if not self._leave():
+        if not self._window.leave_scene():
             raise PumpireError("The scene has an edit that is not saved yet.")
         try:
             folder = rename_scene(folder, name)
         finally:
-            self._show(folder)
+            self._window.show_scene(folder)
 
     def _ask_to_trash(self, folder: Path) -> None:
         question = f"Move “{folder.name}”, with its frames and labels, to the trash?"
         confirm(self._window, "Move to the trash", question, "Move to the trash", partial(self._trash, folder))
 
     def _trash(self, folder: Path) -> None:
-        if self._leave():
+        if self._window.leave_scene():
             file = QFile(folder)
             if not file.moveToTrash():
                 tell(self._window, "Move to the trash", f"The scene stays where it is: {file.errorString()}.")
-            self._show(folder if folder.exists() else None)
+            beside = [scene.folder for scene in self._window.sidebar.following(folder)]
+            self._window.show_scene(next((kept for kept in (folder, *beside) if kept.exists()), None))
 
     def _ask_to_drop(self, folder: Path) -> None:
-        session = self._session
+        session = self._window.session
         if session.folder != folder or not session.annotation.approved:
             tell(self._window, "Drop frames", "Approve the scene first: until then, it may need its other frames.")
             return
@@ -79,7 +75,7 @@ class SceneFiles(QObject):
         confirm(self._window, "Drop frames", question, "Delete the frames", partial(self._drop, folder))
 
     def _drop(self, folder: Path) -> None:
-        if self._leave():
+        if self._window.leave_scene():
             task = run_with_dialog(self._window, "Drop frames", partial(drop_unchosen_frames, folder), lambda _: None)
             for ending in (task.succeeded, task.failed, task.cancelled):
-                ending.connect(lambda *_: self._show(folder))
+                ending.connect(lambda *_: self._window.show_scene(folder))

@@ -21,7 +21,7 @@ from pumpire_studio.gui.timeline import Timeline
 from pumpire_studio.gui.tracker_picker import TrackerPicker
 from pumpire_studio.gui.widgets import ElidedLabel, button, clear_layout, column, plain_label, row, tool_button
 from pumpire_studio.review.overview import status_of
-from pumpire_studio.review.propagation import unanchored
+from pumpire_studio.review.propagation import awaiting_click
 from pumpire_studio.scenes.choice import eligible_frames
 
 
@@ -117,7 +117,7 @@ class ScenePage(QWidget):
         session = self._session
         self.title.setText(session.editor.scene.name)
         self._simulated.setVisible(session.recording.info.device.simulated)
-        self._awaits_clicks = bool(unanchored(session.annotation))
+        self._awaits_clicks = bool(awaiting_click(session.annotation))
         view = "frame" if status_of(session.annotation) == "needs clicks" else "sheet"
         if place := session.preferences[self._place_key()]:
             frame, sticker, view = place
@@ -133,7 +133,7 @@ class ScenePage(QWidget):
         if tuple(self._sticker_buttons) != annotation.stickers:
             self._build_sticker_buttons()
         self._show_place()
-        awaited, self._awaits_clicks = self._awaits_clicks, bool(unanchored(annotation))
+        awaited, self._awaits_clicks = self._awaits_clicks, bool(awaiting_click(annotation))
         clicked_last = awaited and not self._awaits_clicks and not session.is_nudging
         if clicked_last and any(pair.length_m is None for pair in annotation.pairs):
             self.inspector.focus_tape()

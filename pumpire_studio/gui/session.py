@@ -14,7 +14,7 @@ from pumpire_studio.gui.tasks import LatestTask, stop_tasks
 from pumpire_studio.review.checks import Assessment, assess
 from pumpire_studio.review.editor import Editor, Step, Unsaved
 from pumpire_studio.review.label_edits import place
-from pumpire_studio.review.propagation import Propagation, click, unanchored
+from pumpire_studio.review.propagation import Propagation, awaiting_click, click, has_anchors
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit, Scene
 
@@ -69,7 +69,7 @@ class Session(QObject):
         self._propagation = Propagation(self.recording)
         self.is_open, self.assessment, self.save_fault = True, None, ""
         self.frame = (self.annotation.chosen or self.recording.numbers)[0]
-        self.sticker = (unanchored(self.annotation) or self.annotation.stickers)[0]
+        self.sticker = (awaiting_click(self.annotation) or self.annotation.stickers)[0]
         self.opened.emit()
         self.edited.emit()
         self.moved.emit()
@@ -103,9 +103,9 @@ class Session(QObject):
         except PumpireError as refusal:
             self.refused.emit(str(refusal))
             return
-        first_click = self.sticker in unanchored(self.annotation)
+        first_click = self.sticker in awaiting_click(self.annotation)
         placed = self.apply(f"Place {self.sticker}", edit, retrack=True, frame=self.frame)
-        if placed and first_click and (waiting := unanchored(self.annotation)):
+        if placed and first_click and (waiting := awaiting_click(self.annotation)):
             self.go_to(self.frame, waiting[0])
 
     def nudge(self, point: Point) -> None:
@@ -149,7 +149,7 @@ class Session(QObject):
         self._change(action)
         self._settle()
         if step.frame is not None:
-            self.go_to(step.frame, next(iter(unanchored(self.annotation)), None))
+            self.go_to(step.frame, next(iter(awaiting_click(self.annotation)), None))
 
     def _change(self, action: Callable[[], None]) -> bool:
         refusal = ""
@@ -170,7 +170,7 @@ class Session(QObject):
 
     def _settle(self, retrack: bool = False) -> None:
         self.settled.emit()
-        if retrack and not unanchored(self.annotation):
+        if retrack and has_anchors(self.annotation) and not awaiting_click(self.annotation):
             self.track(as_part_of=self.editor.undoable[-1] if self.editor.undoable else None)
         self._assess_when_idle()
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QLineEdit
 
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
 from pumpire_studio.core.names import folded
 from pumpire_studio.gui.scene_list import SceneList, SceneRow
-from pumpire_studio.gui.widgets import ElidedLabel, column, plain_label, row
+from pumpire_studio.gui.widgets import ElidedLabel, column, plain_label, reach_by_tab, row
 from pumpire_studio.review.overview import SceneSummary, tally
 
 
@@ -27,7 +27,7 @@ class Sidebar(QFrame):
         for word in ("needs work", "approved", "normal", "hard", *ENVIRONMENTS, *SURFACES):
             self.kind.addItem(word, word)
         self.kind.setAccessibleName("Filter")
-        self.kind.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        reach_by_tab(self.kind)
         parts = (self.title, above, row(self.search, self.kind), self.scenes, self.counts, below)
         self.setLayout(column(*parts, spacing=8, margins=(10, 10)))
         self.search.textChanged.connect(self._refresh)

@@ -1,10 +1,10 @@
 """Choosing what proposes the labels."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
 from pumpire_studio.core.annotation import TRACKERS
 from pumpire_studio.gui.preferences import Preferences
+from pumpire_studio.gui.widgets import reach_by_tab
 from pumpire_studio.tracking.cotracker_setup import obstacle
 
 _TITLES = {"builtin": "Built-in", "cotracker3": "CoTracker3"}
@@ -18,7 +18,7 @@ class TrackerPicker(QComboBox):
             self.addItem(_TITLES[tracker], tracker)
         self.setToolTip("Tracker")
         self.setAccessibleName("Tracker")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        reach_by_tab(self)
         self.activated.connect(self._choose)
         self._show_choice()
 

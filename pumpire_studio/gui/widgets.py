@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
@@ -101,6 +101,19 @@ def clear_layout(box: QLayout) -> None:
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
+
+
+class _OwnKeys(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            event.setAccepted(event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Up, Qt.Key.Key_Down))
+        return False
+
+
+def reach_by_tab(control: QWidget) -> None:
+    """A click leaves the keys with the frame. Once tabbed to, the control gets Space, Up and Down before any menu."""
+    control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    control.installEventFilter(_OwnKeys(control))
 
 
 class ElidedLabel(QLabel):

@@ -25,9 +25,14 @@ def click(recording: Recording, frame: int, sticker: str, point: Point, snapping
     return partial(place, frame=frame, sticker=sticker, point=centre or point, snapped=centre is not None)
 
 
-def unanchored(annotation: Annotation) -> list[str]:
-    """The stickers that still wait for their first click."""
-    return [sticker for sticker in annotation.stickers if not annotation.anchors(sticker)]
+def awaiting_click(annotation: Annotation) -> list[str]:
+    """The stickers that lack labels, and have no anchor to track them from."""
+    lacking = (name for name in annotation.stickers if any(not annotation.label(f, name) for f in annotation.chosen))
+    return [sticker for sticker in lacking if not annotation.anchors(sticker)]
+
+
+def has_anchors(annotation: Annotation) -> bool:
+    return any(map(annotation.anchors, annotation.stickers))
 
 
 class Propagation:
@@ -40,6 +45,6 @@ class Propagation:
     def track(self, annotation: Annotation, tracker: TrackerName, progress: Progress) -> Edit:
         """The edit that takes in the tracker's labels."""
         on_disk = annotation.but(labels={f: row for f, row in annotation.labels.items() if f in self._recording})
-        if len(unanchored(on_disk)) == len(annotation.stickers):
+        if not has_anchors(on_disk):
             raise PumpireError("There is nothing to track yet; mark each sticker's centre in one frame first.")
         return partial(merge_tracked, tracked=self._tracker.track(on_disk, tracker, progress))
