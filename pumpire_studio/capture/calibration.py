@@ -10,7 +10,7 @@ import numpy as np
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.documents import read_json, validate
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.scenes.recording import Device, RecordingInfo
+from pumpire_studio.scenes.recording import LENS_MODEL_SIZES, Device, RecordingInfo
 
 Size = tuple[int, int]
 """Width and height."""
@@ -160,6 +160,8 @@ def lens_from_entries(entries: dict[str, Any], size: Size, path: Path) -> Calibr
     if listed is None:
         listed = [entries.get(key, 0) for key in _COEFFICIENT_KEYS]
     distortion = _numbers(listed, f"The distortion in {path}")
+    if any(distortion) and len(distortion) not in LENS_MODEL_SIZES:
+        raise PumpireError(f"The distortion in {path} needs 4, 5, 8, 12 or 14 coefficients, in OpenCV's order.")
     return Calibration(intrinsics, tuple(distortion) if any(distortion) else ())
 
 
@@ -192,5 +194,5 @@ def _check_fit(intrinsics: Intrinsics, size: Size, what: str) -> None:
         )
     if min(intrinsics.fx, intrinsics.fy) < max(size) / 20:
         raise PumpireError(f"{what} have a focal length of {min(intrinsics.fx, intrinsics.fy):g}, which is not pixels.")
-    if not intrinsics.contains((intrinsics.cx, intrinsics.cy)):
-        raise PumpireError(f"{what} put the principal point outside the {size[0]}×{size[1]} image.")
+    if not (1 < intrinsics.cx < size[0] and 1 < intrinsics.cy < size[1]):
+        raise PumpireError(f"{what} have a principal point that is not in the pixels of a {size[0]}×{size[1]} image.")

@@ -20,6 +20,7 @@ from typing import IO, Any, Self
 from pumpire_studio.core.errors import PumpireError, explain
 
 _MESSAGES_IN_FLIGHT = 4
+_DYING_PATIENCE_S = 3
 _DONE, _DIED = "done", "died"
 
 
@@ -72,7 +73,10 @@ class Child:
     def close(self) -> None:
         self.done = True
         self._process.kill()
-        self._process.wait()
+        try:
+            self._process.wait(_DYING_PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            return  # stuck in a USB driver, which must not hold us up as well
         while self._listener.is_alive():  # it may be waiting for room
             with suppress(queue.Empty):
                 self._inbox.get(timeout=0.002)
@@ -88,7 +92,7 @@ class Child:
 
     def _last_words(self) -> str:
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
+            self._process.wait(_DYING_PATIENCE_S)
         self._log.seek(0)
         log = self._log.read().decode(errors="replace").strip()
         logging.getLogger(__name__).info("The child process wrote: %s", log)

@@ -24,6 +24,7 @@ from pumpire_studio.core.limits import MAX_RECORDED_FRAMES
 FRAMES_FILE = "frames.h5"
 FRAMES_VERSION = 1
 EMPTY_SLOT = -1
+LENS_MODEL_SIZES = (4, 5, 8, 12, 14)
 _BYTES_PER_PIXEL = 5
 SPARE_BYTES = 4 * 2**20
 """Left free beside the frames, so that labels can still be saved."""
@@ -55,7 +56,7 @@ class RecordingInfo(Record):
     @field_validator("distortion")
     @classmethod
     def _is_a_lens_model(cls, coefficients: tuple[float, ...]) -> tuple[float, ...]:
-        if len(coefficients) not in (0, 4, 5, 8, 12, 14):
+        if coefficients and len(coefficients) not in LENS_MODEL_SIZES:
             raise ValueError("OpenCV's lens models have 4, 5, 8, 12 or 14 coefficients")
         return coefficients
 
