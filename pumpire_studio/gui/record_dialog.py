@@ -47,7 +47,7 @@ class RecordDialog(QDialog):
         self.show_cameras([], "Looking for cameras…")
 
     def _make_widgets(self) -> None:
-        self.picture, self.depth = LivePicture(QSize(560, 315)), LivePicture(QSize(272, 153))
+        self.picture, self.depth_view = LivePicture(QSize(560, 315)), LivePicture(QSize(272, 153))
         self.cameras = QComboBox(placeholderText="No camera")
         self.cameras.activated.connect(self._open_camera)
         self.name = QLineEdit(free_scene_name(self._workspace))
@@ -67,8 +67,8 @@ class RecordDialog(QDialog):
 
     def _lay_out(self) -> None:
         self._setup = QWidget()
-        self._setup.setFixedWidth(self.depth.minimumWidth())
-        self.depth.setFixedSize(self.depth.minimumSize())
+        self._setup.setFixedWidth(self.depth_view.minimumWidth())
+        self.depth_view.setFixedSize(self.depth_view.minimumSize())
         for field in (self.name, self.frames):
             field.setFixedHeight(30)
         scene = row(
@@ -77,7 +77,7 @@ class RecordDialog(QDialog):
         )
         camera = column(plain_label("Camera", "heading"), self.cameras)
         self._setup.setLayout(column(camera, scene, self.controls, spacing=14))
-        side = column(self.depth, self._setup, None, spacing=14)
+        side = column(self.depth_view, self._setup, None, spacing=14)
         view = column(self.picture, self.bar, row(self.count, None, self.rate), spacing=8)
         view.setStretch(0, 1)
         body = row(view, side, spacing=16)
@@ -166,7 +166,7 @@ class RecordDialog(QDialog):
     def _show_idle(self, message: str) -> None:
         self._recording, self._saving = False, None
         self.picture.present(None, message)
-        self.depth.present(None)
+        self.depth_view.present(None)
         self._show_progress("", 0, 1)
         self.rate.clear()
         can_retry = not self.feed.recorder and self.cameras.currentIndex() >= 0
@@ -182,7 +182,7 @@ class RecordDialog(QDialog):
     def _show_status(self, status: Status) -> None:
         advice = "" if status.warming_up else "\n".join(status.preview.advice)
         self.picture.present(to_qimage(status.preview.color), advice)
-        self.depth.present(depth_picture(status.preview.depth_m))
+        self.depth_view.present(depth_picture(status.preview.depth_m))
         self.rate.setText(f"{status.fps:.0f} fps · {status.dropped} dropped")
         set_role(self.rate, "warning" if status.dropped or 0 < status.fps < 0.9 * FPS else "muted")
         if self._recording:

@@ -97,6 +97,9 @@ class CameraControls(QWidget):
 
 
 def _slider(name: str, lowest: int, highest: int, value: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, minimum=lowest, maximum=highest, value=value, pageStep=1)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(lowest, highest)
+    slider.setValue(value)
+    slider.setPageStep(1)
     slider.setAccessibleName(name)
     return slider

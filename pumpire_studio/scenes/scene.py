@@ -44,6 +44,7 @@ class Scene:
         finish_recording(self.folder)
         self.recording = Recording(self.folder / FRAMES_FILE)
         try:
+            self._opened_frames = self._frames_on_disk()
             self.reload()
         except BaseException:
             self.close()
@@ -65,6 +66,8 @@ class Scene:
     def reload(self) -> None:
         path = self.folder / ANNOTATION_FILE
         annotation = read_annotation(self.folder)
+        if self._frames_on_disk() != self._opened_frames:
+            raise PumpireError(f"The frames of {self.name} have changed on disk; open it again.")
         if annotation.recording_id != self.recording.info.recording_id:
             raise PumpireError(f"{path} belongs to another recording than the {FRAMES_FILE} beside it.")
         if absent := [frame for frame in annotation.chosen if frame not in self.recording]:
@@ -83,6 +86,11 @@ class Scene:
         except Timeout:
             raise PumpireError(f"Another program is saving {self.name}; try again.") from None
         return edited
+
+    def _frames_on_disk(self) -> tuple[int, int]:
+        """Changes when frames.h5 is replaced, which an open file never notices."""
+        status = self.recording.path.stat()
+        return status.st_ino, status.st_size
 
 
 def is_scene(folder: Path) -> bool:

@@ -39,7 +39,7 @@ def test_plugging_in_setting_up_and_recording(qtbot, dialog, tmp_path):
     dialog.name.setText("a/b")
     start(qtbot, dialog)
     assert "Windows forbids" in dialog.fault.text()
-    assert (dialog.picture.image.width(), dialog.depth.image.width()) == (160, 80)
+    assert (dialog.picture.image.width(), dialog.depth_view.image.width()) == (160, 80)
 
     dialog.name.setText("桌子 ")
     with qtbot.waitSignal(dialog.recorded, timeout=PATIENCE_MS) as recorded:
