@@ -22,7 +22,7 @@ class CoTrackerSetupDialog(QDialog):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Set up CoTracker3")
-        self.setMinimumWidth(560)
+        self.resize(600, 290)
         self._task: Task | None = None
         self.status = plain_label(wrap=True)
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
