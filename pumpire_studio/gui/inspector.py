@@ -1,6 +1,7 @@
 """The panel beside the frame: tape, sensor, tags, checks and approval."""
 
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
@@ -95,6 +96,10 @@ class Inspector(QFrame):
             tape.entered.connect(self.tape_entered)
             tape.unit_changed.connect(self._refresh)
             tape.unit_changed.connect(self._refresh_plot)
+        for control, following in pairwise(
+            [*(tape.text for tape in self.tapes), self._plotted_pair, *self.tags.values()]
+        ):
+            self.setTabOrder(control, following)
         self._plotted_pair.clear()
         self._plotted_pair.addItems([pair.name for pair in pairs])
         self._plotted_pair.setVisible(len(pairs) > 1)

@@ -15,12 +15,12 @@ from pumpire_studio.gui.scene_files import SceneFiles
 from pumpire_studio.gui.scene_page import ScenePage
 from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.sidebar import Sidebar
-from pumpire_studio.gui.tasks import stop_tasks
+from pumpire_studio.gui.tasks import run_with_dialog, stop_tasks
 from pumpire_studio.gui.theme import icon
 from pumpire_studio.gui.widgets import confirm, row, tell
 from pumpire_studio.gui.workspace_commands import WorkspaceCommands
 from pumpire_studio.review.overview import summarise
-from pumpire_studio.scenes.scene import is_scene
+from pumpire_studio.scenes.scene import finish_recording, is_scene, is_unfinished
 from pumpire_studio.scenes.workspace import scene_folders
 
 
@@ -94,7 +94,15 @@ class MainWindow(QMainWindow):
 
     def _open_selected(self) -> None:
         commands = self.commands
-        if self.selected:
+        if self.selected and is_unfinished(self.selected):
+            run_with_dialog(
+                self,
+                "Saving the recording",
+                partial(finish_recording, self.selected),
+                lambda _: self.show_scene(self.selected),
+            )
+            self._say("This recording is unfinished", "Its frames so far are safe. It opens once it has stopped.", {})
+        elif self.selected:
             try:
                 self.session.open(self.selected)
             except (PumpireError, OSError) as error:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QWidget
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.lengths import METRES_PER_UNIT, format_length, parse_length
@@ -32,7 +32,7 @@ class TapeField(QWidget):
         name.setText("–".join(stickers))
         name.setMaximumWidth(70)
         self.setLayout(column(row(name, self.text, self.unit), self.remark, spacing=3))
-        self.text.editingFinished.connect(self.commit)
+        self.text.installEventFilter(self)
         self.text.returnPressed.connect(self._enter)
         self.unit.textActivated.connect(self._choose_unit)
         self.refresh()
@@ -49,6 +49,12 @@ class TapeField(QWidget):
             return False
         self.text.setModified(False)
         return self._session.apply("Set the tape", partial(set_readings, stickers=self.stickers, readings_m=readings))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Someone who opens the list of units has not yet said what their number means.
+        if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
+            self.commit()
+        return False
 
     def discard(self) -> None:
         self.text.setModified(False)

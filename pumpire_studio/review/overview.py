@@ -11,9 +11,9 @@ from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.metrics import Split
 from pumpire_studio.review.sensor import summarise_sensor
 from pumpire_studio.scenes.recording import Recording
-from pumpire_studio.scenes.scene import Scene
+from pumpire_studio.scenes.scene import Scene, is_unfinished
 
-Status = Literal["needs clicks", "needs length", "has doubts", "to review", "approved", "cannot open"]
+Status = Literal["unfinished", "needs clicks", "needs length", "has doubts", "to review", "approved", "cannot open"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ def summarise(folder: Path, recording: Recording, annotation: Annotation) -> Sce
 
 def read_summary(folder: Path) -> SceneSummary:
     """A scene that cannot be opened is reported, so that the others still list."""
+    if is_unfinished(folder):  # opening it would finish it, which takes seconds
+        return SceneSummary(folder, "unfinished")
     try:
         with Scene(folder) as scene:
             return summarise(folder, scene.recording, scene.annotation)

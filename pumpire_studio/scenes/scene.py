@@ -1,7 +1,7 @@
 """A scene on disk: a folder with its frames and its annotation."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -76,21 +76,35 @@ class Scene:
 
     def update(self, edit: Edit) -> Annotation:
         """Apply `edit` to what is on disk now, and save it: another process's edits are built on, never lost."""
-        try:
-            with FileLock(self.folder / LOCK_FILE, timeout=_LOCK_PATIENCE_S):
-                self.reload()
-                edited = edit(self.annotation)
-                if edited != self.annotation:
-                    write_annotation(self.folder, edited)
-                self.annotation = edited
-        except Timeout:
-            raise PumpireError(f"Another program is saving {self.name}; try again.") from None
+        with _locked(self.folder, _LOCK_PATIENCE_S, f"Another program is saving {self.name}; try again."):
+            self.reload()
+            edited = edit(self.annotation)
+            if edited != self.annotation:
+                write_annotation(self.folder, edited)
+            self.annotation = edited
         return edited
 
     def _frames_on_disk(self) -> tuple[int, int]:
         """Changes when frames.h5 is replaced, which an open file never notices."""
         status = self.recording.path.stat()
         return status.st_ino, status.st_size
+
+
+@contextmanager
+def _locked(folder: Path, patience_s: float, refusal: str) -> Iterator[None]:
+    try:
+        with FileLock(folder / LOCK_FILE, timeout=patience_s):
+            # Every writer holds this lock, so a half-written file can only be a killed one's.
+            for abandoned in folder.glob(f"{PARTIAL_PREFIX}*"):
+                abandoned.unlink()
+            yield
+    except Timeout:
+        raise PumpireError(refusal) from None
+
+
+def is_unfinished(folder: Path) -> bool:
+    """Still being recorded, or cut off in mid-recording and not opened since."""
+    return (folder / UNFINISHED_FILE).exists()
 
 
 def is_scene(folder: Path) -> bool:
@@ -137,26 +151,20 @@ def create_scene(folder: Path, info: RecordingInfo, frames: Iterable[Frame], pre
 
 def finish_recording(folder: Path, progress: Progress = silent) -> None:
     """Make an ordinary scene of a recording that has ended, however it ended. Does nothing to any other scene."""
-    marker = folder / UNFINISHED_FILE
-    if not marker.exists():
+    if not is_unfinished(folder):
         return
-    try:
-        with FileLock(folder / LOCK_FILE, timeout=_RECORDER_PATIENCE_S):
-            if not marker.exists():
-                return
-            marker.write_bytes(b"")  # gives back the room that it held against a full disk
-            for abandoned in folder.glob(f"{PARTIAL_PREFIX}*"):
-                abandoned.unlink()
-            with Recording(folder / FRAMES_FILE) as recording:
-                numbers, unused = recording.numbers, 1 - len(recording.numbers) / recording.capacity
-            if unused >= _UNUSED_WORTH_COMPACTING:
-                _compact(folder / FRAMES_FILE, progress)
-            flush_to_disk(folder / FRAMES_FILE)
-            annotation = read_annotation(folder)
-            write_annotation(folder, annotation.but(chosen=choose_frames(annotation, numbers)))
-            marker.unlink()
-    except Timeout:
-        raise PumpireError(f"{folder} is still being recorded; open it once the recording has stopped.") from None
+    with _locked(folder, _RECORDER_PATIENCE_S, f"{folder} is still being recorded; open it once that has stopped."):
+        if not is_unfinished(folder):
+            return
+        (folder / UNFINISHED_FILE).write_bytes(b"")  # gives back the room that it held against a full disk
+        with Recording(folder / FRAMES_FILE) as recording:
+            numbers, unused = recording.numbers, 1 - len(recording.numbers) / recording.capacity
+        if unused >= _UNUSED_WORTH_COMPACTING:
+            _compact(folder / FRAMES_FILE, progress)
+        flush_to_disk(folder / FRAMES_FILE)
+        annotation = read_annotation(folder)
+        write_annotation(folder, annotation.but(chosen=choose_frames(annotation, numbers)))
+        (folder / UNFINISHED_FILE).unlink()
 
 
 def _compact(path: Path, progress: Progress) -> None:

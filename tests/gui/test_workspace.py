@@ -8,7 +8,7 @@ from pumpire_studio.gui.app import FaultReporter
 from pumpire_studio.gui.menus import ShortcutSheet
 from pumpire_studio.gui.widgets import TextPrompt
 from pumpire_studio.review.actions import set_scene
-from pumpire_studio.scenes.scene import Scene
+from pumpire_studio.scenes.scene import UNFINISHED_FILE, Scene
 from tests.support import labelled_scene, stored, wall_scene
 
 
@@ -70,6 +70,16 @@ def test_a_damaged_scene_is_reported_and_left_alone(drive, workspace):
     assert (workspace / "3 broken" / "annotation.json").read_text() == "{"
     user.press("PgDown")
     assert user.session.folder.name == "10 fresh"
+
+
+def test_a_recording_that_was_cut_off_is_listed_and_opens(drive, workspace, qtbot):
+    (workspace / "10 fresh" / UNFINISHED_FILE).touch()
+    user = drive(workspace)
+    listed(user)
+    assert user.window.sidebar.shown()[-1].summary.status == "unfinished"
+    user.press("PgUp")
+    qtbot.waitUntil(lambda: user.session.folder == workspace / "10 fresh")
+    assert "Click the centre of sticker A" in user.guidance
 
 
 def test_reopening_returns_to_the_same_place_and_keeps_a_typed_length(drive, workspace):

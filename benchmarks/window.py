@@ -1,0 +1,119 @@
+"""How quickly the window answers, at 720p. Run it on a display, or under xvfb-run."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.figures import Figure, report, seconds
+from benchmarks.scenes import copies, tracked_scene
+from pumpire_studio.capture.simulator import SimulatedClip
+from pumpire_studio.gui.main_window import MainWindow
+from pumpire_studio.gui.preferences import Preferences
+from pumpire_studio.gui.theme import apply_theme
+from pumpire_studio.scenes.scene import create_scene
+
+_START_UP = """
+import os
+from PySide6.QtWidgets import QApplication
+QApplication.exec = lambda self: (self.processEvents(), os._exit(0))
+from pumpire_studio.cli.main import main
+main()
+"""
+
+
+class Stopwatch:
+    """Times actions up to their painting, and notes the longest gap in the event loop while it waits."""
+
+    def __init__(self, window: MainWindow) -> None:
+        self.window, self.longest_stall_ms = window, 0.0
+
+    def painted_ms(self, action: Callable[[], object]) -> float:
+        return 1000 * seconds(lambda: (action(), QApplication.processEvents()))
+
+    def until_ms(self, action: Callable[[], object], done: Callable[[], bool]) -> float:
+        loop, beat, beats = QEventLoop(), QTimer(interval=1), [time.perf_counter()]
+        action()
+        beats.append(time.perf_counter())
+        beat.timeout.connect(lambda: (beats.append(time.perf_counter()), done() and loop.quit()))
+        beat.start()
+        loop.exec()
+        beat.stop()
+        self.longest_stall_ms = max(self.longest_stall_ms, *(1000 * (b - a) for a, b in pairwise(beats)))
+        return 1000 * (beats[-1] - beats[0])
+
+    def is_idle(self) -> bool:
+        return not (self.window.session.tracking.busy or self.window.session.assessing.busy)
+
+
+def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: str) -> Iterator[Figure]:
+    window = watch.window
+    session, page = window.session, window.page
+    watch.until_ms(lambda: window.open_workspace(folder), watch.is_idle)
+    first, second = (true.position for true in clip.truth(0).values())
+    session.place(first, True)
+    labelled = watch.until_ms(lambda: session.place(second, True), lambda: not session.tracking.busy)
+    yield Figure(f"{title}: second click to all labels", labelled, "ms")
+    watch.until_ms(lambda: None, watch.is_idle)
+    page.show_view(page.frame_view)
+    for name, depth in (("", False), (" with depth", True)):
+        page.frame_view.show_depth(depth)
+        watch.painted_ms(lambda: session.go_to(0))
+        steps = [watch.painted_ms(lambda: page.navigation.step(1)) for _ in range(63)]
+        yield Figure(f"{title}: frame step{name}, 95th percentile", np.percentile(steps, 95), "ms")
+    page.frame_view.show_depth(False)
+    edits, retracks = [], []
+    for frame in session.annotation.chosen[3::3]:
+        watch.painted_ms(lambda frame=frame: session.go_to(frame, "A"))
+        point = clip.truth(frame)["A"].position
+        edits.append(watch.painted_ms(lambda point=point: session.place(point, True)))
+        retracks.append(edits[-1] + watch.until_ms(lambda: None, lambda: not session.tracking.busy))
+        watch.until_ms(lambda: None, watch.is_idle)
+    yield Figure(f"{title}: click with snap and save, 95th percentile", np.percentile(edits, 95), "ms")
+    yield Figure(f"{title}: click to labels tracked again, median", np.median(retracks), "ms")
+    window.show_scene(None)
+    yield Figure(f"{title}: open the scene", watch.painted_ms(lambda: window.show_scene(folder)), "ms")
+    page.show_view(page.sheet)
+    window.show_scene(None)
+    page.sheet.complete = False
+    sheet = watch.until_ms(lambda: window.show_scene(folder), lambda: page.sheet.complete)
+    yield Figure(f"{title}: open it with its contact sheet", sheet, "ms")
+    window.show_scene(None)
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    os.environ["XDG_CONFIG_HOME"] = str(scratch)  # keeps the person's own preferences out of it, on Linux
+    starts = [seconds(lambda: subprocess.run([sys.executable, "-c", _START_UP], check=True)) for _ in range(5)]
+    yield Figure("Window up, whole command", np.median(starts), "s")
+    app = QApplication.instance() or QApplication([])
+    apply_theme(app, "dark")
+    window = MainWindow(Preferences())
+    window.resize(1366, 768)
+    window.show()
+    watch = Stopwatch(window)
+    watch.painted_ms(lambda: None)
+    clip = SimulatedClip("plain", 41, 300)
+    create_scene(scratch / "large" / "desk", clip.info, clip)
+    yield from _label_a_scene(watch, scratch / "large" / "desk", clip, "720p, 300 frames")
+    tracked_scene(scratch / "small", SimulatedClip("plain", 42, 300, 320, 180))
+    for count in (100, 1000):
+        workspace = copies(scratch / "small", scratch / str(count), count)
+        listed = watch.until_ms(lambda at=workspace: window.open_workspace(at), lambda: window.sidebar.scenes.is_read)
+        yield Figure(f"List {count} scenes with status and split", listed, "ms")
+    yield Figure("Longest stall of the GUI thread in all of the above", watch.longest_stall_ms, "ms")
+    clip = SimulatedClip("plain", 43, 3000, 480, 270)
+    create_scene(scratch / "long" / "desk", clip.info, clip)
+    yield from _label_a_scene(watch, scratch / "long" / "desk", clip, "480×270, 3,000 frames")
+    yield Figure("Longest stall, with 3,000 frames", watch.longest_stall_ms, "ms")
+    window.close()
+
+
+if __name__ == "__main__":
+    report(measure)
