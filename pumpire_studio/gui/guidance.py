@@ -55,7 +55,8 @@ class Guidance(QWidget):
         if self._announcement[0]:
             return self._announcement
         if session.tracking.busy:
-            return "Tracking…", "muted"
+            lacks_length = any(pair.length_m is None for pair in session.annotation.pairs)
+            return ("Tracking… Meanwhile, type the tape length.", "") if lacks_length else ("Tracking…", "muted")
         if label and label.state == "doubtful":
             reason = (label.doubt or "").rstrip(".")
             return f"{session.sticker} is in doubt: {reason}. Y accepts it, a click corrects it, H hides it.", "warning"

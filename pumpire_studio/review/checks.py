@@ -87,7 +87,7 @@ def _motion_checks(geometry: Survey) -> Iterator[Check]:
             yield Check("motion-mismatch", "warning", message, frames)
     ratio, angle = geometry.range_ratio, geometry.view_angle_deg
     if ratio is not None and angle is not None and ratio < LEAST_RANGE_RATIO and angle < LEAST_VIEW_ANGLE_DEG:
-        message = f"The view barely changes: range by {ratio - 1:.0%}, angle by {angle:.0f}°. Move more when recording."
+        message = "The view barely changes. When recording, move nearer and farther, and around the stickers."
         yield Check("low-variety", "note", message)  # a weaker test of models, but its labels are no less true
 
 
