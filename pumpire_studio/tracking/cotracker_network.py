@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from pumpire_studio.tracking.cotracker_cpu import tune_for_cpu
+
 REFINEMENTS = 6
 _SUPPORT_GRID = 6
 _MOTION_OCTAVES = 10
@@ -20,6 +22,8 @@ class Network:
 
     def __init__(self, layers: torch.nn.Module, device: torch.device) -> None:
         self._layers, self._device = layers.to(device), device
+        if device.type == "cpu":
+            tune_for_cpu(layers)
         height, width = layers.model_resolution
         self._pixels = torch.tensor([width, height], device=device)
         self._cells = self._pixels // layers.stride

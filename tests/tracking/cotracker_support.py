@@ -14,12 +14,13 @@ def stock_predictor():
     predictor_class = pytest.importorskip("cotracker.predictor").CoTrackerPredictor
     torch.manual_seed(7)
     predictor = predictor_class(checkpoint=None)
-    # Untrained, the network hardly looks at the image, hardly moves a point and never sees one,
+    # Untrained, the network hardly looks at the image, hardly moves a point and is sure of nothing,
     # so nearly any port of it would agree with it.
     with torch.no_grad():
         predictor.model.corr_mlp.fc1.weight *= 10
         predictor.model.updateformer.flow_head.weight *= 3
         predictor.model.updateformer.vis_conf_head.weight *= 30
+        predictor.model.updateformer.vis_conf_head.bias[0] = -1.9  # sees some points and not others
     return predictor
 
 

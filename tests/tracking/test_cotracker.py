@@ -63,6 +63,7 @@ def test_several_anchors_are_tracked_together(clip, recording, tracker):
     queries = [(frame, clip.truth(frame)[name].position) for name, frame in (("A", 0), ("A", 9), ("B", 3))]
     ours = tracker.propose(FRAMES, {"A": dict(queries[1::-1]), "B": dict(queries[2:]), "unclicked": {}}, silent)
     positions, visible = stock_proposals(recording, queries)
+    assert not visible.all() and visible.sum() > len(queries)
     assert set(ours) == {"A", "B"}
     for row, frame in enumerate(FRAMES):
         for name, columns in (("A", [0, 1]), ("B", [2])):
