@@ -1,7 +1,8 @@
 """Ordinary PNG files, written faster than libpng does and read only as far as needed."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -13,7 +14,9 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _HEADER = struct.Struct(">IIBBBBB")
 _GREY, _RGB = 0, 2
 _SUB, _UP, _AVERAGE = 1, 2, 3
-_TRIAL_ROW_STEP = 48
+_TRIAL_ROW_STEP = 61  # a prime, so as not to fall in step with a camera's or a codec's blocks
+_BLOCK_ROWS = 64
+_WORTHWHILE_SAVING = 1.002
 
 InflateError = cast(type[Exception], zlib_ng.error)  # its stub declares an instance
 
@@ -40,13 +43,25 @@ def encode(image: np.ndarray) -> bytes:
     else:
         header, pixel_bytes, rows = Header(width, height, 16, _GREY), 2, image.astype(">u2").view(np.uint8)
 
-    def trial_size(method: int) -> int:
-        sample = rows[1::_TRIAL_ROW_STEP], rows[:-1:_TRIAL_ROW_STEP]
-        return len(_deflate(_filtered(*sample, method, pixel_bytes)))
-
-    method = min((_SUB, _UP, _AVERAGE), key=trial_size)
+    method, strategy = _best_coding(rows, pixel_bytes)
     first = _filtered(rows[:1], np.zeros_like(rows[:1]), _SUB, pixel_bytes)
-    return _assemble(header, _deflate(first, _filtered(rows[1:], rows[:-1], method, pixel_bytes)))
+    # A block at a time stays in the processor's cache between filtering and compressing.
+    blocks = (rows[top : top + _BLOCK_ROWS + 1] for top in range(0, height - 1, _BLOCK_ROWS))
+    lines = (_filtered(block[1:], block[:-1], method, pixel_bytes) for block in blocks)
+    return _assemble(header, _deflate(chain([first], lines), strategy))
+
+
+def _best_coding(rows: np.ndarray, pixel_bytes: int) -> tuple[int, int]:
+    """The filter and the deflate strategy that suit a sample of the rows.
+
+    Sensor noise leaves few repeats beyond runs, so no others are searched for. That also avoids the hashing that makes
+    deflate's output differ between processors.
+    """
+    sample = rows[1::_TRIAL_ROW_STEP], rows[:-1:_TRIAL_ROW_STEP]
+    trials = {method: _filtered(*sample, method, pixel_bytes) for method in (_SUB, _UP, _AVERAGE)}
+    size, method = min((len(_deflate([lines], zlib_ng.Z_RLE)), method) for method, lines in trials.items())
+    runs_help = size * _WORTHWHILE_SAVING < len(_deflate([trials[method]], zlib_ng.Z_HUFFMAN_ONLY))
+    return method, zlib_ng.Z_RLE if runs_help else zlib_ng.Z_HUFFMAN_ONLY
 
 
 def _filtered(rows: np.ndarray, above: np.ndarray, method: int, pixel_bytes: int) -> np.ndarray:
@@ -68,9 +83,8 @@ def _filtered(rows: np.ndarray, above: np.ndarray, method: int, pixel_bytes: int
     return lines
 
 
-def _deflate(*parts: np.ndarray) -> bytes:
-    # Sensor noise leaves few repeats beyond runs. Looking only for runs also avoids the hashing that differs by CPU.
-    compressor = zlib_ng.compressobj(2, zlib_ng.DEFLATED, 15, 9, zlib_ng.Z_RLE)
+def _deflate(parts: Iterable[np.ndarray], strategy: int) -> bytes:
+    compressor = zlib_ng.compressobj(2, zlib_ng.DEFLATED, 15, 9, strategy)
     return b"".join([*(compressor.compress(part.ravel().data) for part in parts), compressor.flush()])
 
 
