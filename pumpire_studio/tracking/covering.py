@@ -33,12 +33,18 @@ def partly_covered(sightings: list[Sighting], viewpoints: list[Viewpoint]) -> np
     others = np.where((others >= 0) & (others < count), others, np.arange(count)[:, None])
 
     turned = np.abs(turns[others] - turns[:, None])
-    # Blur swells an outline, and so does the lens when a sticker is small.
-    swelling = 0.6 * np.maximum(softness[others] - softness[:, None], 0)
-    longer = (sizes[others, 0] - swelling) * scales[:, None] / scales[others]
     tilt = np.arccos(sizes[others, 1] / sizes[others, 0])
+    # A neighbour's outline is swollen by its blur, most of all along its length.
+    swelling = np.maximum(softness[others] - softness[:, None], 0)
+    growth = scales[:, None] / scales[others]
+    longer, shorter = ((sizes[others, axis] - share * swelling) * growth for axis, share in ((0, 2), (1, 0.6)))
+    foreshortening = np.cos(np.minimum(tilt + turned, np.pi / 2)) / np.cos(tilt)
     shortfalls = np.maximum(
-        longer * (1 - 0.03 - 0.4 * turned) - sizes[:, :1],
-        longer * (np.cos(np.minimum(tilt + turned, np.pi / 2)) - 0.03 - 0.2 * turned) - sizes[:, 1:],
+        longer * (0.97 - 0.4 * turned) - sizes[:, :1] - 0.3,
+        shorter * (foreshortening - 0.03 - 0.2 * turned) - sizes[:, 1:],
     )
+    # A straight cut shows in the outline, and then a change of view is no excuse for being smaller.
+    lopsidedness = np.array([sighting.lopsidedness for sighting in sightings])
+    is_cut = lopsidedness > 0.08 + 2 * np.median(lopsidedness)
+    shortfalls[is_cut] = np.maximum(shortfalls, np.where(turned < 1, shorter - sizes[:, 1:], 0))[is_cut]
     return shortfalls.max(axis=1) > _LARGEST_SHORTFALL_PX

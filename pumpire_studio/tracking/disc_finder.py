@@ -53,7 +53,8 @@ class DiscFinder:
             flaw = Doubt.CUT_OFF
         elif shrunk > 1 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
             flaw = Doubt.MISSHAPEN
-        return Sighting(frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), flaw, disc.softness, mismatch)
+        look = np.array([disc.ink, disc.core])
+        return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch)
 
     def search(self, frame: int, around: np.ndarray, reach: float, likeness: Likeness) -> list[Sighting]:
         longer, shorter = radii(likeness.axes)
@@ -126,7 +127,9 @@ def _fit_by_mark(window: Window, guess: np.ndarray, likeness: Likeness) -> Disc 
 def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:
     """How far the outline has shrunk and grown, where 1 is as far as noise, blur and a change of view explain."""
     found, expected = (np.hypot(*(DIRECTIONS @ axes).T) for axes in (disc.axes, likeness.axes))
-    blur = 0.15 * disc.softness + 0.6 * abs(disc.softness - likeness.softness)
+    blur = 0.15 * disc.softness + max(
+        0.6 * (disc.softness - likeness.softness), 1.3 * (likeness.softness - disc.softness)
+    )
     growth = (found - expected) / (0.35 + blur + likeness.slack * radii(likeness.axes)[0])
     return max(-float(growth.min()), 0), max(float(growth.max()), 0)
 

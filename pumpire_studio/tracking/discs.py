@@ -27,6 +27,7 @@ _INWARDS = np.minimum(np.arange(_SAMPLES) - _INSIDE, 0) / _INSIDE
 _OUTWARDS = np.maximum(np.arange(_SAMPLES) - _INSIDE, 0) / (_SAMPLES - 1 - _INSIDE)
 _RIM = 3
 _EACH_RAY, _EACH_SAMPLE = np.arange(_RAYS), np.arange(_SAMPLES)
+_OPPOSITE = _EACH_RAY - _RAYS // 2
 _NOISE = 6.0  # grey levels
 _GAMMA = 2.2  # blur mixes light, not grey levels
 
@@ -61,6 +62,8 @@ class Disc:
     """The share of the outline where an edge lies on the ellipse."""
     roughness: float
     """How far the edge typically lies from the ellipse, in pixels."""
+    lopsidedness: float
+    """The part of the roughness that differs between opposite sides. Blur and the sensor's grid add none."""
     mottling: float
     """How much the ink varies around the rim, as a share of the contrast."""
     softness: float
@@ -113,6 +116,7 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         if longer * max(abs(across), abs(down), abs(growth) / 2, abs(stretch) / 2, abs(skew) / 2) < 0.08:
             break
     contrast = float(np.sort(contrasts)[_RAYS // 2])
+    paired = np.minimum(clarity, clarity[_OPPOSITE])
     return Disc(
         centre=centre,
         axes=axes,
@@ -121,6 +125,7 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         contrast=contrast,
         support=np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
+        lopsidedness=math.sqrt(paired @ np.minimum((misses - misses[_OPPOSITE]) ** 2 / 4, 1) / (paired.sum() + 1e-9)),
         mottling=math.sqrt(np.square(profiles[:, _RIM] - ink).sum() / _RAYS) / (contrast + _NOISE),
         softness=softness,
     )

@@ -18,27 +18,31 @@ from pumpire_studio.tracking.sightings import CONVINCING, Doubt, Finder, Finding
 # Costs are negative log-likelihoods, as a sighting's mismatch is.
 _COST_OF_AN_UNEXPLAINED_DISC = 2.0
 _COST_OF_HIDING = 13.0
+_COST_OF_A_JOLT = 7.0
 _DECISIVE_MARGIN = 3.5
 _PLAUSIBLE_DEVIATIONS = 4.0
 
 
-def identify(
-    finder: Finder, camera: Intrinsics, frame: int, expected: Expectation, last: Sighting, unseen_steps: int
-) -> Finding:
-    """`last` is the latest flawless sighting, and `unseen_steps` is 1 if the frame before this one had a sighting."""
+def identify(finder: Finder, camera: Intrinsics, expected: Expectation, taken: Sequence[Sighting] = ()) -> Finding:
+    """Find the sticker, which is none of those `taken` by other stickers."""
+    frame, last = expected.frame, expected.last
     longer, shorter = radii(expected.likeness.axes)
     size = np.array([camera.width, camera.height])
     beyond = float(np.maximum(-expected.position, expected.position - size).max())
     if beyond > 3 * expected.spread + longer or not 0.5 < shorter < max(size):
         return Finding(None)
+
+    def is_taken(sighting: Sighting) -> bool:
+        return any(coincide(sighting, other) for other in taken)
+
     direct = finder.centre(frame, expected.position, expected.likeness) if beyond < 0 else None
-    is_convincing = direct and not direct.flaw and direct.mismatch < CONVINCING
+    is_convincing = direct and not direct.flaw and direct.mismatch < CONVINCING and not is_taken(direct)
     if direct and is_convincing and max(1.5 * expected.spread, distance(direct.position, expected.position)) < shorter:
         return Finding(direct)
 
     reach = min(5 * expected.spread + 10 * longer, 2 * max(size))
     seen = distinct([direct, *finder.search(frame, expected.position, reach, expected.likeness)])
-    if not seen:
+    if all(map(is_taken, seen)):
         return Finding(None)
     before = finder.search(
         last.frame,
@@ -54,28 +58,40 @@ def identify(
     places = positions[:, None] - layout
     deviations = _deviations(places, expected, shorter)
     weights = [_conviction(group) for group in ((last, *rivals), seen)]
-    vanished, appeared = _unexplained(places.reshape(-1, 2), layout, positions, expected, reach, size, last)
+    vanished, appeared = _unexplained(places.reshape(-1, 2), layout, positions, expected, reach, size)
     unexplained = (vanished @ weights[0] + appeared @ weights[1]).reshape(deviations.shape)
-    costs = 2.5 * np.log1p(deviations**2 / 3) + _COST_OF_AN_UNEXPLAINED_DISC * unexplained
-    costs += np.array([sighting.mismatch for sighting in seen])[:, None]
+    surprise = _surprise(places, deviations, expected, longer * shorter)
+    mismatches = np.array([sighting.mismatch for sighting in seen])
+    costs = surprise + mismatches[:, None] + _COST_OF_AN_UNEXPLAINED_DISC * unexplained
     costs[:, 1:] += [max(rival.mismatch - CONVINCING, 0) for rival in rivals]
+    costs[list(map(is_taken, seen)), 0] = math.inf
 
     index = int(costs[:, 0].argmin())
     sighting, cost, deviation = seen[index], costs[index, 0], deviations[index, 0]
     elsewhere = np.linalg.norm(places - sighting.position, axis=-1) > _tolerances(layout, longer)
     margin = costs[elsewhere].min(initial=math.inf) - cost
-    # The wider the search, the likelier that it turns up something by chance.
-    chance = 0.5 * math.log1p(expected.spread**2 / (longer * shorter))
-    evidence = _COST_OF_HIDING - chance - cost + _COST_OF_AN_UNEXPLAINED_DISC * unexplained[index, 0]
+    # A jolt can put a sticker anywhere nearby, but it does not also change its look.
+    jolt = _COST_OF_HIDING if expected.after_gap else _COST_OF_A_JOLT
+    evidence = _COST_OF_HIDING - sighting.mismatch - min(surprise[index, 0], jolt)
     if evidence < 0 or (margin < -_DECISIVE_MARGIN and deviation > 1):
         return Finding(None)
     if sighting.flaw:
         return Finding(sighting, sighting.flaw)
     if margin < _DECISIVE_MARGIN:
         return Finding(sighting, Doubt.LOOKALIKE)
-    if deviation > _PLAUSIBLE_DEVIATIONS and unseen_steps > 1:
+    if deviation > _PLAUSIBLE_DEVIATIONS and expected.after_gap:
         return Finding(sighting, Doubt.UNEXPECTED)
     return Finding(sighting, Doubt.CHANGED if evidence < _DECISIVE_MARGIN else None)
+
+
+def _surprise(places: np.ndarray, deviations: np.ndarray, expected: Expectation, area: float) -> np.ndarray:
+    """The cost of each place. The wider a search, the likelier that it turns up something by chance."""
+    hopeful = np.square(places - expected.position).sum(axis=-1) / (expected.hope**2 + area / 16)
+    width = math.sqrt(np.linalg.det(expected.covariance))
+    return np.minimum(
+        2.5 * np.log1p(hopeful / 3) + math.log1p(expected.hope**2 / area),
+        2.5 * np.log1p(deviations**2 / 3) + math.log1p(width / area) + 0.5,
+    )
 
 
 def _conviction(sightings: Sequence[Sighting]) -> np.ndarray:
@@ -102,10 +118,9 @@ def _unexplained(
     expected: Expectation,
     reach: float,
     size: np.ndarray,
-    last: Sighting,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each place, which discs would have vanished and which appeared, counting only where both searches looked."""
-    longer = radii(expected.likeness.axes)[0]
+    longer, last = radii(expected.likeness.axes)[0], expected.last
 
     def searched(points: np.ndarray, around: np.ndarray, reach: float) -> np.ndarray:
         return ((np.abs(points - around) < reach) & (points > longer) & (points < size - longer)).all(axis=-1)

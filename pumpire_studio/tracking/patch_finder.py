@@ -16,6 +16,7 @@ _UNIT = 4.0  # pixels in the anchor frame: a sighting's `axes` outline a circle 
 _GRID = np.stack(np.meshgrid(*[np.arange(-_HALF, _HALF + 1) / _UNIT] * 2), axis=-1)
 _WIDE, _NARROW = (np.exp(-np.square(_GRID * _UNIT / sigma).sum(axis=-1) / 2).ravel() for sigma in (8, 4))
 _GREY = np.array([0.299, 0.587, 0.114], np.float32)
+_GREATEST_ZOOM = 2.0  # magnifies the error of the click too
 _SAME, _SIMILAR = 0.88, 0.65  # correlations
 
 
@@ -48,6 +49,7 @@ class PatchFinder:
             flaw = Doubt.CUT_OFF
         elif (
             min(correlation, close_correlation) < _SAME
+            or radii(axes)[0] > _GREATEST_ZOOM * _UNIT
             or distance(position, close_up) > 0.7
             or max(longer - 1, 1 - shorter) > 0.2 + 2 * likeness.slack
         ):

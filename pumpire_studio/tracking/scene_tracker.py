@@ -1,7 +1,7 @@
 """Labels for a whole scene, from the few that a person placed."""
 
 from functools import cache
-from itertools import combinations, count
+from itertools import count
 
 import numpy as np
 
@@ -9,18 +9,16 @@ from pumpire_studio.core.annotation import Annotation, Label, Labels, TrackerNam
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.tracking.claims import Taken, follow_apart
 from pumpire_studio.tracking.disc_finder import DiscFinder
 from pumpire_studio.tracking.discs import radii
 from pumpire_studio.tracking.following import Follower
 from pumpire_studio.tracking.motion import CameraMotion, camera_motion
 from pumpire_studio.tracking.patch_finder import PatchFinder
 from pumpire_studio.tracking.proposals import Anchors, Propagator, Proposal, Proposals
-from pumpire_studio.tracking.searching import coincide
-from pumpire_studio.tracking.sightings import Doubt, Finder, Finding, Sighting
+from pumpire_studio.tracking.sightings import Doubt, Finder, Findings, Sighting
 
 _SMEARED_RATIO = 1.6  # of the edge's width to that in the sticker's sharper frames
-
-Findings = dict[int, Finding]
 
 
 class SceneTracker:
@@ -32,7 +30,7 @@ class SceneTracker:
         self._disc_at = cache(lambda frame, point: self._discs.at_anchor(frame, np.array(point)))
         self._motion: CameraMotion | None = None
         self._cotracker: Propagator | None = None
-        self._followed: dict[str, tuple[object, Findings]] = {}
+        self._followed: dict[tuple[str, bool], tuple[object, Findings]] = {}
 
     def track(self, annotation: Annotation, tracker: TrackerName = "builtin", progress: Progress = silent) -> Labels:
         """A label for each anchored sticker in each recorded frame, except where a person has given one."""
@@ -44,17 +42,21 @@ class SceneTracker:
         if not anchors:
             return {}
         proposals = self._propose(annotation, anchors, progress) if tracker == "cotracker3" else {}
-        findings = {name: self._follow(name, anchors[name], proposals.get(name, {}), progress) for name in anchors}
+
+        def follow(sticker: str, taken: Taken) -> Findings:
+            return self._follow(sticker, anchors[sticker], proposals.get(sticker, {}), taken, progress)
+
         labels: Labels = {}
-        for sticker, by_frame in findings.items():
-            for frame, label in _as_labels(by_frame, tracker, self._is_disc(anchors[sticker])).items():
+        for sticker, findings in follow_apart(list(anchors), follow).items():
+            for frame, label in _as_labels(findings, tracker, self._is_disc(anchors[sticker])).items():
                 if not ((existing := annotation.label(frame, sticker)) and existing.by_person):
                     labels.setdefault(frame, {})[sticker] = label
-        for first, second in combinations(findings, 2):
-            for frame in _shared_frames(findings[first], findings[second]):
-                for sticker in labels.get(frame, {}).keys() & {first, second}:
-                    labels[frame][sticker] = labels[frame][sticker].but(doubt=Doubt.SHARED.value)
         return labels
+
+    def prepare(self, progress: Progress = silent) -> CameraMotion:
+        """Do the work that needs no anchor, so that it can run while a person is still looking for the stickers."""
+        self._motion = self._motion or camera_motion(self._recording, progress)
+        return self._motion
 
     def _propose(self, annotation: Annotation, anchors: Anchors, progress: Progress) -> Proposals:
         if self._cotracker is None:
@@ -67,11 +69,12 @@ class SceneTracker:
         return any(self._disc_at(frame, point) for frame, point in anchors.items())
 
     def _follow(
-        self, sticker: str, anchors: dict[int, Point], proposals: dict[int, Proposal], progress: Progress
+        self, sticker: str, anchors: dict[int, Point], proposals: dict[int, Proposal], taken: Taken, progress: Progress
     ) -> Findings:
-        if sticker in self._followed and self._followed[sticker][0] == (anchors, proposals):
-            return self._followed[sticker][1]
-        self._motion = self._motion or camera_motion(self._recording, progress)
+        slot, inputs = (sticker, bool(taken)), (anchors, proposals, taken)
+        if slot in self._followed and self._followed[slot][0] == inputs:
+            return self._followed[slot][1]
+        motion = self.prepare(progress)
         finder: Finder = self._discs
         looks: dict[int, Sighting] = {f: disc for f, point in anchors.items() if (disc := self._disc_at(f, point))}
         if not looks:
@@ -83,8 +86,8 @@ class SceneTracker:
         def tick() -> None:
             progress(f"Following {sticker}", next(done), total)
 
-        findings = Follower(self._recording, self._motion, finder, anchors, looks, proposals, tick).follow(frames)
-        self._followed[sticker] = ((anchors, proposals), findings)
+        findings = Follower(self._recording, motion, finder, anchors, looks, proposals, taken, tick).follow(frames)
+        self._followed[slot] = (inputs, findings)
         return findings
 
 
@@ -104,14 +107,4 @@ def _as_labels(findings: Findings, origin: TrackerName, is_disc: bool) -> dict[i
             radius_px=max(round(radii(sighting.axes)[0], 1), 0.1) if is_disc else None,
         )
 
-    return {frame: as_label(*finding) for frame, finding in findings.items()}
-
-
-def _shared_frames(first: Findings, second: Findings) -> list[int]:
-    """Where two stickers were both found, with confidence, on one spot."""
-    both = ((frame, first[frame], second[frame]) for frame in first.keys() & second.keys())
-    return [
-        frame
-        for frame, (one, one_doubt), (other, other_doubt) in both
-        if one and other and not one_doubt and not other_doubt and coincide(one, other)
-    ]
+    return {frame: as_label(finding.sighting, finding.doubt) for frame, finding in findings.items()}

@@ -40,6 +40,8 @@ class Sighting:
     """Why `position` may be off."""
     softness: float = 0
     """How blurred it is, in pixels."""
+    lopsidedness: float = 0
+    """How far its outline is from symmetric, in pixels."""
     mismatch: float = 0
     """The evidence against its being a sticker like this one, as a negative log-likelihood: see CONVINCING."""
 
@@ -72,10 +74,16 @@ class Finding(NamedTuple):
 
     sighting: Sighting | None
     doubt: Doubt | None = None
+    leap: float = 0
+    """How many pixels from the expected place it was picked up, when it was last out of sight."""
 
     @property
     def sure(self) -> bool:
         return self.sighting is not None and self.doubt is None
+
+
+Findings = dict[int, Finding]
+"""One sticker's, by frame."""
 
 
 def distance(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """Finding the disc under a click, knowing neither its size nor its colour."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
@@ -11,6 +11,9 @@ from pumpire_studio.tracking.discs import DIRECTIONS, LARGEST_RADIUS, SMALLEST_R
 
 _COLOUR_TOLERANCES = (14, 24, 38, 56, 80, 115)
 _CLICK_SLIP_PX = 0.7
+
+_Ellipse = tuple[np.ndarray, np.ndarray]
+"""Its centre and axes."""
 
 
 def snap(recording: Recording, frame: int, point: Point) -> Point | None:
@@ -25,20 +28,23 @@ def disc_under(recording: Recording, frame: int, point: Point) -> Disc | None:
     click = np.array(point, float)
     window = Window(recording, frame, click, 1.6 * LARGEST_RADIUS)
     seeds = click + 1.5 * np.vstack([[0, 0], DIRECTIONS[::8]])
-    disc = _roundest(window, click, seeds)
+    # The smallest stickers have no patch of even colour to start from.
+    specks = [(seed, 2.5 * np.eye(2)) for seed in seeds]
+    disc = _roundest(window, click, _blobs(window, seeds)) or _roundest(window, click, specks)
     if disc is None:
         return None
     # What was found may be the centre mark of a larger disc.
-    around = _roundest(window, disc.centre, disc.centre + 1.7 * DIRECTIONS[::11] @ disc.axes.T, 1.4 * disc.radii[0])
+    beside = disc.centre + 1.7 * DIRECTIONS[::11] @ disc.axes.T
+    around = _roundest(window, disc.centre, _blobs(window, beside), larger_than=1.4 * disc.radii[0])
     if around and np.linalg.norm(np.linalg.solve(around.axes, disc.centre - around.centre)) < 0.15:
         disc = around
     return disc if recording.intrinsics.contains(tuple(disc.centre)) else None
 
 
-def _roundest(window: Window, click: np.ndarray, seeds: np.ndarray, larger_than: float = 0) -> Disc | None:
+def _roundest(window: Window, click: np.ndarray, guesses: Iterable[_Ellipse], larger_than: float = 0) -> Disc | None:
     tried: list[np.ndarray] = []
     discs = []
-    for centre, axes in _blobs(window, seeds):
+    for centre, axes in guesses:
         guess = np.concatenate([centre, axes.ravel()])
         if _covers(centre, axes, click, 1.5) and all(np.abs(guess - other).max() > 0.6 for other in tried):
             tried.append(guess)
@@ -49,8 +55,8 @@ def _roundest(window: Window, click: np.ndarray, seeds: np.ndarray, larger_than:
     return max(under_click, key=lambda disc: disc.support - disc.roughness / disc.radii[0], default=None)
 
 
-def _blobs(window: Window, seeds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The centre and axes of each patch of one colour that grows from a seed into something like an ellipse."""
+def _blobs(window: Window, seeds: np.ndarray) -> Iterator[_Ellipse]:
+    """The ellipse that best matches each patch of one colour around a seed."""
     pixels = window.pixels.astype(np.uint8)
     side = len(pixels)
     for seed in np.clip(np.rint(seeds - window.origin), 0, side - 1).astype(int).tolist():

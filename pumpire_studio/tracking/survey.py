@@ -12,6 +12,8 @@ from pumpire_studio.tracking.motion import CameraMotion, camera_motion
 from pumpire_studio.tracking.triangulation import Rays, chord_length, stray_rays
 
 _FEWEST_FRAMES = 5
+_SMALLEST_JUMP_PX = 5.0
+_PLENTY_OF_CORNERS = 20
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ def survey(recording: Recording, annotation: Annotation, progress: Progress = si
 
     motion = camera_motion(recording, progress)
     rays = {name: Rays.through(track, frames, recording.intrinsics, motion) for name, track in pixels.items()}
-    strays = dict(zip(rays, stray_rays(list(rays.values()), recording.intrinsics.fx), strict=True))
+    # Among bare walls, odometry itself may jump.
+    corners = np.isfinite(motion.flows[:, :, 0, 0]).sum(axis=1)
+    jump_px = _SMALLEST_JUMP_PX * (1 if np.median(corners) >= _PLENTY_OF_CORNERS else 6)
+    strays = dict(zip(rays, stray_rays(list(rays.values()), frames, jump_px / recording.intrinsics.fx), strict=True))
     rays = {name: rays[name].without(stray) for name, stray in strays.items()}
     lengths = {
         frozenset(pair.stickers): length

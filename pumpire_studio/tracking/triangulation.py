@@ -11,8 +11,7 @@ from pumpire_studio.tracking.motion import CameraMotion
 _LEAST_PARALLAX = np.radians(6)
 _FEWEST_RAYS = 8
 _FEWEST_VIEW_PAIRS = 20
-_WIDEST_SCATTER = 0.05
-_SMALLEST_JUMP_PX = 5.0
+_WIDEST_SCATTER = 0.08
 
 
 @dataclass(frozen=True)
@@ -88,38 +87,41 @@ def _cross(rays: Rays, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, np.nda
     return (near_first + near_second) / 2, np.arccos(np.clip(cosine, -1, 1)), gap
 
 
-def stray_rays(stickers: list[Rays], focal_px: float) -> list[np.ndarray]:
+def stray_rays(stickers: list[Rays], frames: np.ndarray, smallest_jump: float) -> list[np.ndarray]:
     """For each sticker, marks the rays that clearly miss the point where its others meet.
 
-    Odometry drifts smoothly or slips for all stickers alike, whereas a label goes astray alone and in one jump.
+    Odometry drifts smoothly or slips for all stickers alike, whereas a label goes astray alone and in one jump, of at
+    least `smallest_jump` radians.
     """
     strays = np.zeros((len(stickers), len(stickers[0].origins)), bool)
     for stretch in np.unique(stickers[0].stretches):
         parts = [rays.without(rays.stretches != stretch) for rays in stickers]
         misses = {
-            index: focal_px * part.misses(part.meeting_point())
+            index: part.misses(part.meeting_point())
             for index, part in enumerate(parts)
             if np.count_nonzero(part.seen) >= _FEWEST_RAYS
         }
         for index, own in misses.items():
             seen = np.flatnonzero(parts[index].seen)
             companions = [other[seen] for other in misses.values() if other is not own]
-            strays[index, seen] = _jumped_away(own[seen], companions, np.diff(seen))
+            strays[index, seen] = _jumped_away(own[seen], companions, np.diff(frames[seen]), smallest_jump)
     return list(strays)
 
 
-def _jumped_away(misses: np.ndarray, companions: list[np.ndarray], steps: np.ndarray) -> np.ndarray:
+def _jumped_away(
+    misses: np.ndarray, companions: list[np.ndarray], steps: np.ndarray, smallest_jump: float
+) -> np.ndarray:
     def changes(series: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(np.diff(series, axis=0), axis=1) / steps
+        return np.linalg.norm(np.diff(series, axis=0), axis=1) / np.maximum(steps / np.median(steps), 1)
 
     own = changes(misses)
     alone = np.fmin.reduce([own, *(changes(misses - other) for other in companions)])
-    jumps = np.flatnonzero((alone > max(_SMALLEST_JUMP_PX, 6 * np.percentile(alone, 70))) & (alone > 0.6 * own))
+    jumps = np.flatnonzero((alone > max(smallest_jump, 6 * np.percentile(alone, 70))) & (alone > 0.6 * own))
     sizes = np.linalg.norm(misses, axis=1)
     stray = np.zeros(len(misses), bool)
     for run in np.split(np.arange(len(misses)), jumps + 1):
         is_spike = len(run) == 1 and 0 < run[0] < len(misses) - 1
-        is_apart = np.median(sizes[run]) > max(3 * np.median(sizes), _SMALLEST_JUMP_PX)
+        is_apart = np.median(sizes[run]) > max(3 * np.median(sizes), smallest_jump)
         stray[run] = len(run) < len(misses) / 2 and (is_spike or is_apart)
     return stray
 
