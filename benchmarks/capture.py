@@ -30,7 +30,7 @@ from tests.capture.footage import Footage, software_camera
 from tests.capture.kills import record_and_kill
 
 SIZE = (1280, 720)
-IMPORTED_FRAMES = 150
+IMPORTED_FRAMES = 300
 
 
 class Take(NamedTuple):
@@ -47,7 +47,7 @@ def measure(scratch: Path, repeats: int = 1) -> Iterator[Figure]:
     worst = f"worst of {repeats}"
     yield Figure(f"Record 300 frames: in order and bit-exact, {worst}", min(t.intact for t in takes), "", 300, "filmed")
     yield Figure(f"Ready for clicks after the last frame, {worst}", max(take.ready_s for take in takes), "s")
-    yield Figure("Ready for clicks after Stop at 260 of 300 frames", _apart(_record, scratch, 300, 260).ready_s, "s")
+    yield Figure("Ready for clicks after Stop at 220 of 300 frames", _apart(_record, scratch, 300, 220).ready_s, "s")
     long = _apart(_record, scratch, 3000)
     yield Figure("Record 3,000 frames: in order and bit-exact", long.intact, "", 3000, "filmed")
     yield Figure("Peak memory recording 3,000 frames", long.peak_mb, "MB", takes[0].peak_mb, "300 frames")

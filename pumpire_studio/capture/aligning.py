@@ -23,10 +23,15 @@ class FrameAssembler:
         check_size(depth.width(), depth.height(), "The depth stream")
         self.pairer: Pairer[np.ndarray] = Pairer(1 / max(color.fps(), depth.fps(), 1), _MOST_WAITING)
         self._color_format, self._depth_width = color.format().name, depth.width()
+        self._units: set[float] = set()
         self._aligner = _Aligner(color, depth, depth_scale)
 
     def add(self, image: RawImage) -> Frame | None:
         """The frame that `image` completes, if any."""
+        if image.depth_unit:
+            self._units.add(image.depth_unit)
+        if len(self._units) > 1:
+            raise PumpireError("The camera's depth unit changes during the recording, and a scene can have only one.")
         pair = self.pairer.add("color" if image.is_color else "depth", image.time_s, image.rows)
         if pair is None:
             return None

@@ -59,6 +59,8 @@ class Given:
         """`own` is what the source says of its images of `size`, or the files that say it."""
         if isinstance(self.intrinsics, Path):
             known, doubts = _read_files([self.intrinsics], size)
+            if doubts.intrinsics:
+                raise PumpireError(f"{doubts.intrinsics}.")
         else:
             known, doubts = Calibration(self.intrinsics), _Doubts()
         if known.intrinsics:
@@ -158,6 +160,9 @@ def lens_from_entries(entries: dict[str, Any], size: Size, path: Path) -> Calibr
         )
     listed = next((entries[key] for key in _DISTORTION_KEYS if entries.get(key) is not None), None)
     if listed is None:
+        for key in entries.keys() - {"distortion_model", *_DISTORTION_KEYS}:
+            if "distor" in key:
+                raise PumpireError(f'{path} has the unknown key "{key}"; the coefficients go under "distortion".')
         listed = [entries.get(key, 0) for key in _COEFFICIENT_KEYS]
     distortion = _numbers(listed, f"The distortion in {path}")
     if any(distortion) and len(distortion) not in LENS_MODEL_SIZES:

@@ -64,8 +64,11 @@ def _open(source: Path, given: Given, waiting: Callable[[], object]) -> Abstract
     if source.is_dir():
         if is_scene(source):
             raise PumpireError(f"{source} is a scene already; copy its folder into the workspace instead.")
-        holds_bags = any(suffix in RECORDING_SUFFIXES for path in source.iterdir() for suffix in path.suffixes)
-        if not (holds_bags and (source / "metadata.yaml").is_file()):  # a ROS 2 bag is a folder
+        entries = sorted(source.iterdir())
+        bags = [path for path in entries if not set(path.suffixes).isdisjoint(RECORDING_SUFFIXES)]
+        if bags and bags == entries:
+            raise PumpireError(f"{source} holds recordings, not images; import them one by one, as in {bags[0]}.")
+        if not (bags and (source / "metadata.yaml").is_file()):  # a ROS 2 bag is a folder
             return open_folder(source, given)
     elif source.suffix.lower() not in RECORDING_SUFFIXES:
         raise PumpireError(f"{source} is not a .bag, .db3 or .mcap file; to import images, give their whole folder.")

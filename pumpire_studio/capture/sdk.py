@@ -45,11 +45,15 @@ class RawImage:
     time_s: float
     rows: np.ndarray
     """(H, stride) uint8."""
+    depth_unit: float | None
 
     @classmethod
     def of(cls, frame: Any) -> "RawImage":
         rows = np.array(frame.get_data()).view(np.uint8).reshape(frame.as_video_frame().get_height(), -1)
-        return cls(frame.get_profile().stream_type() == rs.stream.color, frame.get_timestamp() / 1000, rows)
+        is_color = frame.get_profile().stream_type() == rs.stream.color
+        return cls(
+            is_color, frame.get_timestamp() / 1000, rows, None if is_color else frame.as_depth_frame().get_units()
+        )
 
 
 class SoftwareStream:
@@ -57,7 +61,7 @@ class SoftwareStream:
 
     def __init__(self, device: Any, kind: Any, pixel_format: Any, intrinsics: Any, fps: int, unit: float = 0) -> None:
         self.sensor = device.add_sensor(kind.name)
-        self._unit = unit
+        self.unit = unit
         stream = rs.video_stream()
         stream.type, stream.fmt, stream.uid, stream.fps = kind, pixel_format, int(kind), fps
         stream.width, stream.height, stream.intrinsics = intrinsics.width, intrinsics.height, intrinsics
@@ -71,6 +75,6 @@ class SoftwareStream:
         frame.bpp = frame.stride // self.profile.width()
         frame.pixels = np.ascontiguousarray(image)
         frame.timestamp, frame.domain, frame.frame_number = time_ms, rs.timestamp_domain.hardware_clock, number
-        frame.profile, frame.depth_units = self.profile, self._unit
+        frame.profile, frame.depth_units = self.profile, self.unit
         self.sensor.set_metadata(rs.frame_metadata_value.actual_fps, self.profile.fps() * 1000)  # the syncer needs it
         self.sensor.on_video_frame(frame)

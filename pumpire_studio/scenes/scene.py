@@ -29,7 +29,7 @@ UNFINISHED_FILE = "unfinished-recording"
 """Marks a scene from the start of its recording until its frames have been chosen."""
 _LOCK_PATIENCE_S = 5
 _RECORDER_PATIENCE_S = 1.5
-_UNUSED_WORTH_COMPACTING = 0.1
+_UNUSED_WORTH_COMPACTING = 0.25
 
 Edit = Callable[[Annotation], Annotation]
 

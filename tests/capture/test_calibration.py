@@ -67,6 +67,7 @@ def test_open3d_counts_units_per_metre(tmp_path):
         ({"a.json": PLAIN | {"fx": 0.94}}, "not pixels", "lens"),
         ({"a.json": PLAIN | {"cx": 0.5, "cy": 0.5}}, "principal point", "lens"),
         ({"a.json": PLAIN | {"distortion_model": "equidistant"}}, "fisheye", "lens"),
+        ({"a.json": PLAIN | {"distorsion": LENS}}, "unknown key", "lens"),
         ({"a.json": PLAIN | {"distortion": [0.1, 0.2]}}, "4, 5, 8", "lens"),
         ({"cam_K.txt": "900 0 480\n0 900 360\n0 0 1"}, "another resolution", "both"),
         ({"cam_K.txt": "600,5 0 321,25\n0 601 238\n0 0 1"}, "not a camera matrix", "both"),

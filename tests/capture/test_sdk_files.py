@@ -108,6 +108,18 @@ def test_a_missing_depth_unit_is_asked_for(tmp_path):
     assert import_scene(source, tmp_path / "desk", depth_scale=0.001).frames == 6
 
 
+def with_a_change_of_unit(path):
+    camera, times = SoftwareCamera(SIZE, DEPTH_SIZE), (1000, 1033, 1067)
+    push = camera.depth.push
+
+    def push_and_change(*frame):
+        push(*frame)
+        camera.depth.unit = 0.0001
+
+    camera.depth.push = push_and_change
+    return camera.write(path, [(time, color(0)) for time in times], [(time, depth(0)) for time in times])
+
+
 def truncated(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     return path
@@ -126,6 +138,7 @@ def with_a_damaged_image(path):
         (lambda path: write(path, colors=()), "no colour frames"),
         (lambda path: write(path, depths=()), "no depth frames"),
         (lambda path: write(path, depths=range(10, 16)), "never overlap"),
+        (with_a_change_of_unit, "depth unit changes"),
         (lambda path: truncated(write(path)), "truncated or damaged"),
         (lambda path: with_a_damaged_image(write(path)), "damaged"),
     ],
