@@ -138,11 +138,13 @@ def _mismatch(disc: Disc, likeness: Likeness, misfit: float) -> float:
     """Each difference counts in units that a sticker exceeds in about one frame in twenty, and none is fatal alone."""
     ink, core = likeness.look
     gain = min(max(disc.ink @ ink / (ink @ ink + 1), 1 / _LIGHT_CHANGE), _LIGHT_CHANGE)
-    contrast, mark = disc.contrast + 1, distance(core, ink)
+    # Blur dilutes every colour with its surroundings.
+    dilution = 1 + 3 * max(abs(math.log(disc.softness / likeness.softness)) - 0.15, 0)
+    contrast, mark = dilution * (disc.contrast + 1), distance(core, ink)
     differences = (
         distance(disc.ink, gain * ink) / contrast / 0.08,
         distance(disc.ink, ink) / contrast / 0.25,
-        (distance(disc.core, disc.ink) - mark) / max(mark, contrast) / 0.2,
+        (distance(disc.core, disc.ink) - mark) / max(dilution * mark, contrast) / 0.2,
         (1 - disc.support) / 0.12,
         disc.roughness / (0.25 + 0.01 * disc.radii[0]),
         disc.mottling / 0.2,

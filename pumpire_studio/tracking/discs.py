@@ -28,6 +28,7 @@ _OUTWARDS = np.maximum(np.arange(_SAMPLES) - _INSIDE, 0) / (_SAMPLES - 1 - _INSI
 _RIM = 3
 _EACH_RAY, _EACH_SAMPLE = np.arange(_RAYS), np.arange(_SAMPLES)
 _OPPOSITE = _EACH_RAY - _RAYS // 2
+_IDENTITY = np.eye(3)
 _NOISE = 6.0  # grey levels
 _GAMMA = 2.2  # blur mixes light, not grey levels
 
@@ -138,8 +139,12 @@ def _find_edges(
     light = cv2.pow(profiles * (1 / 255), _GAMMA)
     outside = (light[:, -1] + light[:, -2] + light[:, -3]) * (1 / 3)
     towards_ink = (ink / 255) ** _GAMMA - outside
-    shares = ((light - outside[:, None]) @ towards_ink[..., None])[..., 0]
-    shares /= np.square(towards_ink).sum(axis=1, keepdims=True) + 1e-9
+    # Read the ink along the colours in which its surroundings vary least.
+    around = light[:, -3:].reshape(-1, 3) - outside.sum(axis=0) / _RAYS
+    variation = around.T @ around / len(around)
+    reading = towards_ink @ cv2.invert(variation + (0.12 * variation.trace() + 1e-5) * _IDENTITY)[1]
+    shares = ((light - outside[:, None]) @ reading[..., None])[..., 0]
+    shares /= (towards_ink * reading).sum(axis=1, keepdims=True) + 1e-9
     peak_at = shares[:, : _INSIDE + 1].argmax(axis=1)
     # A bright centre mark must not count as more than ink.
     peaks = np.minimum(shares[_EACH_RAY, peak_at], np.clip(1.15 * shares[:, _RIM], 1.1, 2))

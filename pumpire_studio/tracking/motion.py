@@ -17,7 +17,7 @@ from pumpire_studio.core.progress import Progress, counted
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.odometry import FEATURES, Step, View, measure_step
 
-_METHOD_VERSION = 1  # raise it when odometry changes, so that caches are measured again
+_METHOD_VERSION = 2  # raise it when odometry changes, so that caches are measured again
 _STEPS_PER_JOB = 8
 _MOST_THREADS = 4
 

@@ -51,8 +51,19 @@ class View:
         self.coarse = cv2.pyrDown(half)
         corners, self.certainty = _pick_features(half)
         self.features = 2 * corners
-        self.depths = _depths_at(recording.depth(number), self.to_pixels(self.features), 3 * self.shrink)
-        self.depths *= recording.info.depth_scale
+        self._depth, self._depth_scale = recording.depth(number), recording.info.depth_scale
+        self.depths = self.depths_at(self.to_pixels(self.features))
+
+    def depths_at(self, pixels: np.ndarray) -> np.ndarray:
+        """In metres; 0 without a reading. An outline moves with the nearer surface, and so takes its depth."""
+        offsets = 3 * self.shrink * np.array([-1, 0, 1])
+        height, width = self._depth.shape
+        u, v = np.rint(pixels).astype(int).T[..., None] + offsets
+        u, v = u.clip(0, width - 1), v.clip(0, height - 1)
+        around = self._depth[v[:, :, None], u[:, None]].reshape(-1, 9) * self._depth_scale
+        around[around == 0] = np.inf
+        nearest, own = around.min(axis=1), around[:, 4]
+        return np.nan_to_num(np.where(nearest < 0.9 * own, nearest, own), posinf=0)
 
     def to_pixels(self, working: np.ndarray) -> np.ndarray:
         return (working + 0.5) * self.shrink - 0.5
@@ -77,6 +88,7 @@ def measure_step(before: View, after: View, camera: Intrinsics) -> Step:
     guesses = before.from_pixels(fit.projected())
     ends, found = _follow(before.fine, after.fine, before.features, guesses, window=13, levels=2)
     ends = before.to_pixels(ends)
+    fit.second_depths = after.depths_at(ends)
     misses = fit.refine(ends, trust * found, before.shrink * np.array([3, 2, 1.2, 1]))
 
     measured = found & has_depth
@@ -106,16 +118,6 @@ def _pick_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([u, v], axis=1).astype(np.float32), tensors @ np.linalg.inv(tensors + floors)
 
 
-def _depths_at(depth: np.ndarray, pixels: np.ndarray, reach: int) -> np.ndarray:
-    """An outline moves with the nearer surface, so a feature beside a step in depth takes the nearer reading."""
-    u, v = np.rint(pixels).astype(int).T
-    offsets = np.array([-reach, 0, reach])
-    around = depth[v[:, None, None] + offsets[:, None], u[:, None, None] + offsets].reshape(-1, 9).astype(float)
-    around[around == 0] = np.inf
-    nearest, own = around.min(axis=1), around[:, 4]
-    return np.nan_to_num(np.where(nearest < 0.92 * own, nearest, own), posinf=0)
-
-
 def _follow(
     before: np.ndarray, after: np.ndarray, starts: np.ndarray, guesses: np.ndarray, window: int, levels: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -142,6 +144,8 @@ class _RigidFit:
         self._points = np.column_stack([(pixels - self._principal) / self._focal * depths[:, None], depths])
         self._certainty = certainty * self._focal
         self.transform = np.eye(4)
+        self.second_depths = np.zeros(len(depths))
+        """Independent readings of the moved points; 0 where there is none."""
         self._skew = np.zeros(2)  # a rolling shutter shears the image, which must not pass for parallax
 
     def _moved(self) -> tuple[np.ndarray, np.ndarray]:
@@ -159,6 +163,8 @@ class _RigidFit:
             rays, nearness = self._moved()
             (x, y), zero = rays.T, np.zeros(len(rays))
             misses = targets - rays - y[:, None] * self._skew
+            # Noisy depth in both the misses and their slopes would shrink the translation (regression dilution).
+            nearness = 1 / np.where(np.abs(self.second_depths * nearness - 1) < 0.15, self.second_depths, 1 / nearness)
             along_u = [-x * y, 1 + x * x, -y, nearness, zero, -x * nearness, y, zero, misses[:, 0]]
             along_v = [-1 - y * y, x * y, x, zero, nearness, -y * nearness, zero, y, misses[:, 1]]
             system = self._certainty @ np.array([along_u, along_v]).transpose(2, 0, 1)

@@ -1,7 +1,6 @@
 """Labels for a whole scene, from the few that a person placed."""
 
 from functools import cache
-from itertools import count
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from pumpire_studio.tracking.patch_finder import PatchFinder
 from pumpire_studio.tracking.proposals import Anchors, Propagator, Proposal, Proposals
 from pumpire_studio.tracking.sightings import Doubt, Finder, Findings, Sighting
 
+_FRAMES_TO_SAMPLE = 6
 _SMEARED_RATIO = 1.6  # of the edge's width to that in the sticker's sharper frames
 
 
@@ -48,7 +48,7 @@ class SceneTracker:
 
         labels: Labels = {}
         for sticker, findings in follow_apart(list(anchors), follow).items():
-            for frame, label in _as_labels(findings, tracker, self._is_disc(anchors[sticker])).items():
+            for frame, label in _as_labels(findings, tracker).items():
                 if not ((existing := annotation.label(frame, sticker)) and existing.by_person):
                     labels.setdefault(frame, {})[sticker] = label
         return labels
@@ -65,33 +65,44 @@ class SceneTracker:
             self._cotracker = CoTracker3(self._recording)
         return self._cotracker.propose(sorted(set(annotation.chosen).union(*anchors.values())), anchors, progress)
 
-    def _is_disc(self, anchors: dict[int, Point]) -> bool:
-        return any(self._disc_at(frame, point) for frame, point in anchors.items())
-
     def _follow(
         self, sticker: str, anchors: dict[int, Point], proposals: dict[int, Proposal], taken: Taken, progress: Progress
     ) -> Findings:
         slot, inputs = (sticker, bool(taken)), (anchors, proposals, taken)
         if slot in self._followed and self._followed[slot][0] == inputs:
             return self._followed[slot][1]
-        motion = self.prepare(progress)
-        finder: Finder = self._discs
-        looks: dict[int, Sighting] = {f: disc for f, point in anchors.items() if (disc := self._disc_at(f, point))}
-        if not looks:
-            finder = self._patches
-            looks = {frame: self._patches.at_anchor(frame, np.array(point)) for frame, point in anchors.items()}
-        frames, done = self._recording.numbers, count()
-        total = len(frames) - 1 + frames.index(max(looks)) - frames.index(min(looks))
+        self.prepare(progress)
+        stage = f"Following {sticker}"
 
-        def tick() -> None:
-            progress(f"Following {sticker}", next(done), total)
+        def follow(finder: Finder, looks: dict[int, Sighting]) -> Findings:
+            follower = Follower(self._recording, self.prepare(), finder, anchors, looks, proposals, taken)
+            return follower.follow(lambda done, total: progress(stage, done, total))
 
-        findings = Follower(self._recording, motion, finder, anchors, looks, proposals, taken, tick).follow(frames)
+        discs = {frame: disc for frame, point in anchors.items() if (disc := self._disc_at(frame, point))}
+        if not discs:
+            findings = follow(self._patches, {f: self._patches.at_anchor(f, np.array(p)) for f, p in anchors.items()})
+            discs = self._disc_elsewhere(findings, anchors)
+        if discs:
+            findings = follow(self._discs, discs)
         self._followed[slot] = (inputs, findings)
         return findings
 
+    def _disc_elsewhere(self, findings: Findings, anchors: dict[int, Point]) -> dict[int, Sighting]:
+        """A sticker too unclear to snap to where it was clicked is still a disc if it is one in most other frames."""
+        sure = [
+            sighting
+            for frame, (sighting, doubt, _) in findings.items()
+            if sighting and not doubt and frame not in anchors
+        ]
+        sample = sure[:: len(sure) // _FRAMES_TO_SAMPLE + 1]
+        discs = [disc for seen in sample if (disc := self._discs.at_anchor(seen.frame, seen.position))]
+        if len(discs) <= max(1, len(sample) / 2):
+            return {}
+        nearest = min(discs, key=lambda disc: min(abs(disc.frame - frame) for frame in anchors))
+        return {nearest.frame: nearest}
 
-def _as_labels(findings: Findings, origin: TrackerName, is_disc: bool) -> dict[int, Label]:
+
+def _as_labels(findings: Findings, origin: TrackerName) -> dict[int, Label]:
     softnesses = [finding.sighting.softness for finding in findings.values() if finding.sighting]
     softest = _SMEARED_RATIO * np.percentile(softnesses or [0], 25)
 
@@ -104,7 +115,7 @@ def _as_labels(findings: Findings, origin: TrackerName, is_disc: bool) -> dict[i
             origin=origin,
             doubt=doubt.value if doubt else None,
             smeared=bool(sighting.softness > softest),
-            radius_px=max(round(radii(sighting.axes)[0], 1), 0.1) if is_disc else None,
+            radius_px=max(round(radii(sighting.axes)[0], 1), 0.1),
         )
 
     return {frame: as_label(finding.sighting, finding.doubt) for frame, finding in findings.items()}
