@@ -36,11 +36,12 @@ def partly_covered(sightings: list[Sighting], viewpoints: list[Viewpoint]) -> np
     tilt = np.arccos(sizes[others, 1] / sizes[others, 0])
     # A neighbour's outline is swollen by its blur, most of all along its length.
     swelling = np.maximum(softness[others] - softness[:, None], 0)
+    is_sharp = softness < min(1.2 * np.percentile(softness, 25), 3)
     growth = scales[:, None] / scales[others]
     longer, shorter = ((sizes[others, axis] - share * swelling) * growth for axis, share in ((0, 2), (1, 0.6)))
     foreshortening = np.cos(np.minimum(tilt + turned, np.pi / 2)) / np.cos(tilt)
     shortfalls = np.maximum(
-        longer * (0.97 - 0.4 * turned) - sizes[:, :1] - 0.3,
+        is_sharp[others] * longer * (0.97 - 0.4 * turned) - sizes[:, :1] - 0.3,
         shorter * (foreshortening - 0.03 - 0.2 * turned) - sizes[:, 1:],
     )
     # A straight cut shows in the outline, and then a change of view is no excuse for being smaller.

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +15,9 @@ import numpy as np
 from pumpire_studio.core.files import staged_file
 from pumpire_studio.core.progress import Progress, counted
 from pumpire_studio.scenes.recording import Recording
-from pumpire_studio.tracking.odometry import FEATURES, Step, View, measure_step
+from pumpire_studio.tracking.odometry import FEATURES, Step, View, measure_steps
 
-_METHOD_VERSION = 2  # raise it when odometry changes, so that caches are measured again
+_METHOD_VERSION = 3  # raise it when odometry changes, so that caches are measured again
 _STEPS_PER_JOB = 8
 _MOST_THREADS = 4
 
@@ -75,7 +75,7 @@ def _read(path: Path) -> CameraMotion | None:
 def _measure(recording: Recording, progress: Progress) -> CameraMotion:
     def measure_run(numbers: Sequence[int]) -> list[Step]:
         views = (View(recording, number) for number in numbers)
-        return [measure_step(before, after, recording.intrinsics) for before, after in pairwise(views)]
+        return list(measure_steps(views, recording.intrinsics))
 
     numbers = recording.numbers
     runs = [numbers[first : first + _STEPS_PER_JOB + 1] for first in range(0, len(numbers) - 1, _STEPS_PER_JOB)]

@@ -3,6 +3,8 @@
 Edges count as well as corners, each only across itself, so that blank and tiled rooms still give an answer.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -20,7 +22,8 @@ _SMALLEST_SIDE = 96
 _FAINTEST_GRADIENT = 0.6  # grey levels per pixel
 _FEWEST_FEATURES = 12
 _SKEW_STIFFNESS = 1e5
-_AGREEMENT = 1.2  # working pixels
+_AMPLE_AGREEMENT = 0.65
+_LARGEST_MISS = 1.2  # working pixels
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
 
 
@@ -72,30 +75,45 @@ class View:
         return ((pixels + 0.5) / self.shrink - 0.5).astype(np.float32)
 
 
-def measure_step(before: View, after: View, camera: Intrinsics) -> Step:
+def measure_steps(views: Iterable[View], camera: Intrinsics) -> Iterator[Step]:
+    """The step between each two views. A poor one is tried again, from the guess that the camera kept its pace."""
+    pace = None
+    for before, after in pairwise(views):
+        agreement, step = _measure_step(before, after, camera, np.eye(4))
+        if agreement < _AMPLE_AGREEMENT and pace is not None:
+            agreement, step = max(
+                (agreement, step), _measure_step(before, after, camera, pace), key=lambda pair: pair[0]
+            )
+        pace = step.transform if agreement else None
+        yield step
+
+
+def _measure_step(before: View, after: View, camera: Intrinsics, guess: np.ndarray) -> tuple[float, Step]:
+    """Also returns the share of the features that agree with the step."""
     flow = np.full((FEATURES, 2, 2), np.nan, np.float32)
     if not before.usable or len(before.features) < _FEWEST_FEATURES:
-        return Step(np.eye(4), False, flow, 1.0)
+        return 0, Step(np.eye(4), False, flow, 1.0)
     has_depth = before.depths > 0
     scene_depth = float(np.median(before.depths[has_depth])) if has_depth.any() else 1.0
     starts = before.to_pixels(before.features)
-    fit = _RigidFit(camera, starts, np.where(has_depth, before.depths, scene_depth), before.certainty)
+    fit = _RigidFit(camera, starts, np.where(has_depth, before.depths, scene_depth), before.certainty, guess)
     trust = np.where(has_depth, 1, 0.05)
 
     # Tiles blur away in the coarse image, so its answer keeps the fine one from slipping by a tile.
-    ends, found = _follow(before.coarse, after.coarse, before.features / 4, before.features / 4, window=11, levels=2)
+    guesses = before.from_pixels(fit.projected())
+    ends, found = _follow(before.coarse, after.coarse, before.features / 4, guesses / 4, window=11)
     fit.refine(before.to_pixels(4 * ends), trust * found, before.shrink * np.array([40, 15, 8, 5, 3, 3]))
     guesses = before.from_pixels(fit.projected())
-    ends, found = _follow(before.fine, after.fine, before.features, guesses, window=13, levels=2)
+    ends, found = _follow(before.fine, after.fine, before.features, guesses, window=13)
     ends = before.to_pixels(ends)
     fit.second_depths = after.depths_at(ends)
     misses = fit.refine(ends, trust * found, before.shrink * np.array([3, 2, 1.2, 1]))
 
-    measured = found & has_depth
-    agreeing = np.count_nonzero(measured & (misses < _AGREEMENT * before.shrink))
+    agrees, measured = found & (misses < _LARGEST_MISS * before.shrink), found & has_depth
+    is_metric = np.count_nonzero(agrees & measured) >= max(_FEWEST_FEATURES, 0.4 * measured.sum())
     corners = found & (np.linalg.det(before.certainty) > 0.25)
     flow[: corners.sum()] = np.stack([starts, ends], axis=1)[corners]
-    return Step(fit.transform, bool(agreeing >= max(_FEWEST_FEATURES, 0.4 * measured.sum())), flow, scene_depth)
+    return float(agrees.mean()), Step(fit.transform, bool(is_metric), flow, scene_depth)
 
 
 def _pick_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +137,7 @@ def _pick_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _follow(
-    before: np.ndarray, after: np.ndarray, starts: np.ndarray, guesses: np.ndarray, window: int, levels: int
+    before: np.ndarray, after: np.ndarray, starts: np.ndarray, guesses: np.ndarray, window: int
 ) -> tuple[np.ndarray, np.ndarray]:
     ends, status, _ = cv2.calcOpticalFlowPyrLK(
         before,
@@ -127,7 +145,7 @@ def _follow(
         starts,
         guesses.copy(),
         winSize=(window, window),
-        maxLevel=levels,
+        maxLevel=2,
         criteria=_STOP,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         minEigThreshold=1e-6,
@@ -139,11 +157,13 @@ def _follow(
 class _RigidFit:
     """The rigid motion that takes 3D points to their new pixels, by Gauss-Newton with a shrinking tolerance."""
 
-    def __init__(self, camera: Intrinsics, pixels: np.ndarray, depths: np.ndarray, certainty: np.ndarray) -> None:
+    def __init__(
+        self, camera: Intrinsics, pixels: np.ndarray, depths: np.ndarray, certainty: np.ndarray, guess: np.ndarray
+    ) -> None:
         self._focal, self._principal = np.array([camera.fx, camera.fy]), np.array([camera.cx, camera.cy])
         self._points = np.column_stack([(pixels - self._principal) / self._focal * depths[:, None], depths])
         self._certainty = certainty * self._focal
-        self.transform = np.eye(4)
+        self.transform = guess
         self.second_depths = np.zeros(len(depths))
         """Independent readings of the moved points; 0 where there is none."""
         self._skew = np.zeros(2)  # a rolling shutter shears the image, which must not pass for parallax

@@ -115,8 +115,10 @@ def _jumped_away(
         return np.linalg.norm(np.diff(series, axis=0), axis=1) / np.maximum(steps / np.median(steps), 1)
 
     own = changes(misses)
-    alone = np.fmin.reduce([own, *(changes(misses - other) for other in companions)])
-    jumps = np.flatnonzero((alone > max(smallest_jump, 6 * np.percentile(alone, 70))) & (alone > 0.6 * own))
+    shared = np.fmin.reduce([np.full(len(own), np.nan), *map(changes, companions)])
+    # With nothing to compare with, only a jump far beyond what odometry does will count.
+    excuse = 4 * np.where(np.isnan(shared), smallest_jump, shared)
+    jumps = np.flatnonzero(own > np.maximum(excuse, max(smallest_jump, 5 * np.percentile(own, 70))))
     sizes = np.linalg.norm(misses, axis=1)
     stray = np.zeros(len(misses), bool)
     for run in np.split(np.arange(len(misses)), jumps + 1):
