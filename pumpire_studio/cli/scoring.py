@@ -1,6 +1,7 @@
 """`predict`, `convert` and `score`."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ import typer
 
 from pumpire_studio.cli.console import notify, progress_bar
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.progress import Progress
 
 commands = typer.Typer()
 
@@ -72,9 +74,21 @@ def predict(
             shard=(int(parts[1]), int(parts[2])),
             device=device,
             skip_sanity_checks=skip_sanity_checks,
-            progress=progress,
+            progress=progress if sys.stderr.isatty() else _log_each_stage(),
         )
     print(written)
+
+
+def _log_each_stage() -> Progress:
+    """A batch job runs for hours, and has a log instead of a terminal."""
+    seen = set()
+
+    def log(stage: str, done: int, total: int) -> None:
+        if stage not in seen:
+            seen.add(stage)
+            notify(f"{stage} ({done} of {total} done)")
+
+    return log
 
 
 @commands.command()

@@ -24,6 +24,7 @@ from pumpire_studio.release.interchange import (
     croissant,
     label_rows,
 )
+from pumpire_studio.release.markup import printable
 from pumpire_studio.release.reader import Release
 from pumpire_studio.release.selection import Selection, frames_to_export, select_scenes
 from pumpire_studio.release.workers import workers
@@ -107,7 +108,7 @@ def export_release(
 
 def _one_line(text: str, what: str) -> str:
     text = " ".join(text.split())
-    if not 0 < len(text) <= _LONGEST_TEXT or not text.isprintable():
+    if not 0 < len(text) <= _LONGEST_TEXT or printable(text) != text:
         raise PumpireError(f"A release's {what} needs 1 to {_LONGEST_TEXT} printable characters.")
     return text
 

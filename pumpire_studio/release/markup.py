@@ -10,6 +10,7 @@ from pumpire_studio.release.figures import counted_noun
 if TYPE_CHECKING:
     import jinja2
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -47,7 +48,7 @@ def template(name: str) -> "jinja2.Template":
 
 def printable(text: str) -> str:
     """On one line, and without the control characters that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return _CONTROLS.sub(" ", text)
 
 
 def markdown_text(text: str) -> str:

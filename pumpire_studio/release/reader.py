@@ -25,6 +25,7 @@ from pumpire_studio.release.format import (
     scene_path,
 )
 
+NARROWEST_FOCAL = 0.05  # of the width: a field of view of 169°
 _MOST_PNG_BYTES_PER_PIXEL = 10
 _MOST_PNG_METADATA_BYTES = 16 * 2**20
 
@@ -134,14 +135,19 @@ class ReleasedScene:
             raise PumpireError(f"{source} is not {wanted}.")
         return content, source
 
-    def stray_labels(self) -> list[str]:
-        """A sentence for each label that lies outside the image."""
-        return [
+    def geometry_faults(self) -> list[str]:
+        """A sentence for each thing that would make its distances meaningless."""
+        camera = self.record.intrinsics
+        faults = [
             f"{self.path} puts {sticker} of frame {index} at {point[0]:g}, {point[1]:g}, outside the image."
             for index, frame in enumerate(self.record.frames)
             for sticker, point in frame.points.items()
-            if not self.record.intrinsics.contains(point)
+            if not camera.contains(point)
         ]
+        narrow = min(camera.fx, camera.fy) < NARROWEST_FOCAL * camera.width
+        if narrow or abs(camera.cx) > 2 * camera.width or abs(camera.cy) > 2 * camera.height:
+            faults.append(f"{self.path} has intrinsics that are not in the pixels of its images; are they normalised?")
+        return faults
 
     def seal(self) -> str:
         return image_seal(map(self.release.locate, self.image_paths))

@@ -39,8 +39,8 @@ def reopen_release(release: Path | str, workspace: Path | str, progress: Progres
 
 def _reopen_scene(scene: ReleasedScene, folder: Path, progress: Progress) -> None:
     record, numbers = scene.record, _source_numbers(scene.record)
-    if stray := scene.stray_labels():
-        raise PumpireError(stray[0])
+    if faults := scene.geometry_faults():
+        raise PumpireError(faults[0])
     if len(_all_stickers(record)) > MAX_STICKERS:
         raise PumpireError(f"{scene.path} names more than the {MAX_STICKERS} stickers that a scene may have.")
 

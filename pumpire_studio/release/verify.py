@@ -77,9 +77,9 @@ def _noting(faults: list[str]) -> Iterator[None]:
 
 
 def _check_scene(scene: ReleasedScene, pool: Executor, found: Verification) -> None:
-    record, stray = scene.record, scene.stray_labels()
+    record, geometry_faults = scene.record, scene.geometry_faults()
     found.frames += len(scene)
-    found.faults += [*stray, *_record_faults(scene)]
+    found.faults += [*geometry_faults, *_record_faults(scene)]
     if len(scene) < FEWEST_FRAMES:
         found.notes.append(f"{scene.name} has only {len(scene)} frames.")
     if len(record.groups) != GROUPS_PER_SCENE or any(len(group) != GROUP_SIZE for group in record.groups):
@@ -92,7 +92,7 @@ def _check_scene(scene: ReleasedScene, pool: Executor, found: Verification) -> N
             scene.rgb(index)
         with _noting(faults):
             depth = scene.depth(index)
-            if not stray:
+            if not geometry_faults:
                 columns, rows = nearest_pixel(positions[index]).T
                 units = depth[rows, columns]
         return faults, units

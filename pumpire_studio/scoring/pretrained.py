@@ -16,6 +16,7 @@ def load_pretrained(name: str, device: str | None) -> Model:
     """ZoeDepth, Depth Pro, a metric Depth Anything or PromptDA, by its Hugging Face id or its folder."""
     try:
         import torch
+        import torchvision  # noqa: F401  (without it, transformers fails only once a frame has been predicted)
         import transformers
 
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)

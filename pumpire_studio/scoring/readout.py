@@ -53,13 +53,16 @@ def read_out(arrays: Arrays, positions: np.ndarray, camera: Intrinsics, needs_k:
     if "samples" in arrays:
         depths = _per_view(arrays, "samples", positions.shape[1:2], views, source)
         sizes = _per_view(arrays, "size", (2,), views, source)[:, ::-1]
+        if not ((sizes >= 1) & (sizes <= MAX_IMAGE_SIDE)).all():
+            raise PumpireError(f"{source} has a size that is not its map's h and w.")
     else:
         depths, sizes = _sample_maps(arrays, positions, boxes, source)
     if not needs_k:
         return Readout(depths, sizes, boxes, np.full((views, 3, 3), np.nan))
     if "K" not in arrays:
         raise PumpireError(
-            f"{source} has no K, which estimation needs. If the model predicts none, use the dataset's: "
+            f"{source} has no K, which estimation needs; it holds {', '.join(arrays)}. "
+            "If the model predicts none, use the dataset's: "
             '"intrinsics": "dataset" in run.json, or the option --intrinsics dataset.'
         )
     return Readout(depths, sizes, boxes, _per_view(arrays, "K", (3, 3), views, source))

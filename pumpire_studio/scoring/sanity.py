@@ -4,13 +4,14 @@ import numpy as np
 
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.release.reader import NARROWEST_FOCAL
 from pumpire_studio.scoring.readout import Readout, to_prediction_pixels
 
 # The paper's worst models are about ten times too far on hard scenes, and some put the sky at 200 m.
 _MOST_RATIO_IN_A_SCENE = 400
 _MOST_RATIO_IN_A_RUN = 50
 _TYPICAL_DEPTH_M = 1.0
-_NARROWEST_FOCAL = 0.05  # of the width: a field of view of 169°
+_LARGEST_K_ENTRY = 1e9
 # Predicted principal points stray by a few per cent of the image; a resize moves both coordinates the same way.
 _MOST_CENTRE_OFFSET = 0.11
 _MOST_JOINT_CENTRE_OFFSET = 0.05
@@ -49,8 +50,8 @@ def usable_matrices(readout: Readout, source: object) -> np.ndarray:
     """Each view's K, once it is known to be one. A view without depth needs none, and gets the identity."""
     matrices = readout.matrices.copy()
     matrices[~_has_depth(readout)] = np.eye(3)
-    if not np.isfinite(matrices).all():
-        raise PumpireError(f"{source} has a K that is not finite, in a frame that has depth.")
+    if not (abs(matrices) < _LARGEST_K_ENTRY).all():
+        raise PumpireError(f"{source} has a K that is not finite or absurdly large, in a frame that has depth.")
     if not np.allclose(matrices[:, 2], (0, 0, 1), atol=1e-4) or not np.allclose(matrices[:, 1, 0], 0, atol=1e-4):
         raise PumpireError(f"{source} has a K that is not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]; is it transposed?")
     if (matrices[:, (0, 1), (0, 1)] < 1e-6).any():
@@ -65,7 +66,7 @@ def check_camera(readout: Readout, camera: Intrinsics, source: object) -> None:
         return
     focals, centres = matrices[:, (0, 1), (0, 1)], matrices[:, :2, 2]
     size = f"{sizes[0, 0]:g}×{sizes[0, 1]:g}"
-    if np.median(focals.min(axis=1) / sizes.min(axis=1)) < _NARROWEST_FOCAL or (centres <= 1).all() & (sizes > 4).all():
+    if np.median(focals.min(axis=1) / sizes.min(axis=1)) < NARROWEST_FOCAL or (centres <= 1).all() & (sizes > 4).all():
         raise PumpireError(
             f"The K of {source} looks normalised, or is not in pixels: it has fx {focals[0, 0]:.3g} and cx "
             f"{centres[0, 0]:.3g} for a {size} map. k_from_normalised converts one. {_OVERRIDE}"

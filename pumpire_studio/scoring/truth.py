@@ -62,8 +62,8 @@ def read_truth(release: Release, progress: Progress) -> Truth:
 
 def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
     record, release, paths = scene.record, scene.release, scene.image_paths
-    if stray := scene.stray_labels():
-        raise PumpireError(stray[0])
+    if faults := scene.geometry_faults():
+        raise PumpireError(faults[0])
     positions, units = record.positions(), record.stored_sensor_units()
     listed = [release.checksums.get(path) for path in paths]
     if scene.untouched and units is not None:

@@ -78,7 +78,7 @@ def _resumed(folder: Path, run: RunDocument) -> RunDocument:
             raise PumpireError(f"{folder} already holds other files; choose a new folder for the run.")
         return run
     earlier = read_run(folder)
-    for setting in sorted(RunDocument.model_fields.keys() - {"digests", "name", "skip_sanity_checks"}):
+    for setting in ("model", "input", "task", "intrinsics", "prior", "sampled", "name"):
         if (old := getattr(earlier, setting)) != (new := getattr(run, setting)):
             raise PumpireError(f"{folder} holds a run whose {setting} is {old}, not {new}; choose another folder.")
     standing = {
@@ -91,7 +91,9 @@ def _resumed(folder: Path, run: RunDocument) -> RunDocument:
 def _claim(folder: Path, run: RunDocument) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _resumed(folder, run)  # another model may have taken the folder while this one was loading
-    write_atomically(folder / RUN_FILE, f"{run.model_dump_json(indent=1, exclude_none=True)}\n".encode())
+    # Windows cannot replace a file that another shard is reading.
+    if not (folder / RUN_FILE).exists() or read_run(folder) != run:
+        write_atomically(folder / RUN_FILE, f"{run.model_dump_json(indent=1, exclude_none=True)}\n".encode())
 
 
 def _checked(output: object, scene: SceneTruth, unit: Unit, run: RunDocument, first: bool) -> dict[str, np.ndarray]:

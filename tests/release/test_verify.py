@@ -59,6 +59,7 @@ def test_deleting_the_checksums_is_a_fault(release):
         ({"frames": [{"points": {"A": [1, 1], "B": [9, 1]}, "sensor_depth": {"A": 5, "B": 5}}] * 4}, "sensor_depth"),
         ({"groups": [[0, 1, 1]]}, "a frame twice in group 0"),
         ({"groups": [[0, 4]]}, "group 0 names frame 4"),
+        ({"intrinsics": {"width": 64, "height": 48, "fx": 1.25, "fy": 1.67, "cx": 0.5, "cy": 0.5}}, "normalised"),
         ({"depth_scale": 1000}, "not metres per unit"),
         ({"pairs": [{"stickers": ["A", "B"], "length_m": 735}]}, "735 is not a length in metres"),
         ({"pairs": [{"stickers": ["A", "B"], "length_m": 0.5, "readings_m": [0.6]}]}, "not the mean"),

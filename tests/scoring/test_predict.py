@@ -133,6 +133,7 @@ def test_a_folder_is_never_shared_with_something_else(release, workspace, tmp_pa
     for folder, options, cause in (
         (tmp_path / "run", {"prior_pixels": 5}, "whose prior is"),
         (tmp_path / "run", {"input": "video"}, "whose input is image, not video"),
+        (tmp_path / "run", {"name": "Other"}, "whose name is fill-holes, not Other"),
         (workspace, {}, "already holds other files"),
         (release / "run", {}, "cannot lie inside"),
     ):

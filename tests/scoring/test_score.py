@@ -124,6 +124,8 @@ def test_a_damaged_archive_is_read_or_refused_in_words(tmp_path_factory, place, 
         ({"depth": np.ones((2, 9000)), "K": K}, "at most 8192"),
         ({"depth": WALL, "K": K, "box": [0, 0, 1, 1]}, "not x0, y0, x1, y1 in the pixels"),
         ({"depth": WALL.astype(object), "K": K}, "never read"),
+        ({"samples": [1, 1], "size": [np.nan, 1], "K": K}, "not its map's h and w"),
+        ({"depth": WALL, "K": K * [[1e300], [1], [1]]}, "absurdly large"),
         ({"arr_0": WALL}, "neither depth nor points; it holds arr_0"),
     ],
 )
