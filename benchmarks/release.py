@@ -13,6 +13,7 @@ import cv2
 from benchmarks.figures import Figure, report, seconds
 from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.core.annotation import Annotation, Approval, Label, Pair
+from pumpire_studio.review.checks import run_checks
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.scenes.workspace import scene_folders
 
@@ -49,6 +50,8 @@ def make_workspace(folder: Path, scenes: int) -> Path:
         if index < len(KINDS):
             clip = clip_for(index)
             create_scene(folder / f"scene-{index}", clip.info, clip, partial(_true_labels, clip))
+            with Scene(folder / f"scene-{index}") as scene:
+                run_checks(scene.recording, scene.annotation)  # as approval does, which caches the camera's motion
         else:
             shutil.copytree(folder / f"scene-{index % len(KINDS)}", folder / f"scene-{index}", copy_function=os.link)
     return folder

@@ -46,7 +46,9 @@ class ScoresPage(QWidget):
         self.view.setMaxVisibleItems(20)
         self.splits = QButtonGroup(self)
         for index, split in enumerate(SPLITS):
-            self.splits.addButton(QPushButton(split.capitalize(), checkable=True, checked=split == "all"), index)
+            self.splits.addButton(choice := QPushButton(split.capitalize()), index)
+            choice.setCheckable(True)
+            choice.setChecked(split == "all")
         self.buttons = {
             text: button(text, pressed, primary=text == "Add runs…")
             for text, pressed in (

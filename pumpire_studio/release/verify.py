@@ -54,13 +54,17 @@ def verify_release(path: Path | str, progress: Progress = silent) -> Verificatio
     with _noting(found.faults):
         checksums = release.checksums
     needed = {MANIFEST_FILE, *map(scene_path, release.manifest.scenes)}
+    unchecked = dict(checksums)
     with workers() as pool:
-        for name in counted(release.manifest.scenes, "Checking scenes", progress):
+        for name in counted(release.manifest.scenes, "Verifying", progress):
             with _noting(found.faults):
                 scene = release.scene(name)
                 needed.update(scene.image_paths)
                 _check_scene(scene, pool, found)
-        _check_checksums(release, checksums, pool, found, progress)
+                # Now, while the images are still in the system's cache.
+                listed = {path: unchecked.pop(path) for path in scene.image_paths if path in unchecked}
+                found.faults += _checksum_faults(release, listed, pool)
+        found.faults += _checksum_faults(release, unchecked, pool)
     _check_listing(release, checksums, needed, found)
     if release.manifest.draft:
         found.notes.append("This is a draft: it may hold scenes that nobody has approved.")
@@ -130,9 +134,7 @@ def _sensor_faults(scene: ReleasedScene, units: np.ndarray) -> Iterator[str]:
         yield f"{scene.path} says sensor_rsd {record.sensor_rsd:.4f}, but its depth gives {measured}."
 
 
-def _check_checksums(
-    release: Release, checksums: dict[str, str], pool: Executor, found: Verification, progress: Progress
-) -> None:
+def _checksum_faults(release: Release, checksums: dict[str, str], pool: Executor) -> list[str]:
     def check(relative: str) -> list[str]:
         faults: list[str] = []
         with _noting(faults):
@@ -140,9 +142,7 @@ def _check_checksums(
                 faults.append(f"{release.folder / relative} does not match its checksum.")
         return faults
 
-    for done, faults in enumerate(pool.map(check, checksums), 1):
-        found.faults += faults
-        progress("Checking checksums", done, len(checksums))
+    return [fault for faults in pool.map(check, checksums) for fault in faults]
 
 
 def _check_listing(release: Release, checksums: dict[str, str], needed: set[str], found: Verification) -> None:

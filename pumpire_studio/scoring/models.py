@@ -37,8 +37,9 @@ def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
         return _from_function(model, fill_holes)
     module, _, attribute = model.rpartition(":")
     if module and all(part.isidentifier() for part in attribute.split(".")):
-        name = f"{Path(module).stem if module.endswith('.py') else module}:{attribute}"
-        return _from_function(name, _import(module, attribute))
+        is_file = module.endswith(".py") or not all(part.isidentifier() for part in module.split("."))
+        folder, module = (Path(module).parent, Path(module).stem) if is_file else (Path(), module)
+        return _from_function(f"{module}:{attribute}", _import(folder, module, attribute))
     if "/" not in model and not Path(model).is_dir():
         raise PumpireError(
             f"There is no model {model!r}; give {FILL_HOLES}, module:function, or a transformers model such as "
@@ -49,9 +50,8 @@ def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
     return load_pretrained(model, device)
 
 
-def _import(module: str, attribute: str) -> ModelFunction:
+def _import(folder: Path, module: str, attribute: str) -> ModelFunction:
     # As with `python -m`, the user's own modules are found in the folder that they work in.
-    folder, module = (Path(module).parent, Path(module).stem) if module.endswith(".py") else (Path(), module)
     if str(folder.resolve()) not in sys.path:
         sys.path.insert(0, str(folder.resolve()))
     try:
@@ -71,7 +71,7 @@ def _from_function(name: str, function: ModelFunction) -> Model:
     def accepts(count: int) -> bool:
         try:
             inspect.signature(function).bind(*range(count))
-        except TypeError:
+        except (TypeError, ValueError):
             return False
         return True
 

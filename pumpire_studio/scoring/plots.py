@@ -1,7 +1,7 @@
 """What the report plots."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -117,13 +117,13 @@ def _prior_curves(board: Scoreboard) -> Iterator[Chart]:
     partial = {run.name: run.prior.views for run in board.runs.values() if run.prior and not run.prior.pixels}
     if pixels := sorted(filter(None, sparse.values())):
         whole = 10 * pixels[-1]
-        ticks = {pixels[0] / 2: "", **{count: f"{count:,}" for count in pixels}, whole: "all"}
+        ticks: dict[float, str] = {pixels[0] / 2: "", **{count: f"{count:,}" for count in pixels}, whole: "all"}
         yield _prior_chart(board, "Sparse priors", Axis("Sensor pixels given", ticks, log=True), sparse)
     if any(partial.values()):
         yield _prior_chart(board, "Partial priors", linear_axis("Share of views with depth", (0, 1)), partial)
 
 
-def _prior_chart(board: Scoreboard, title: str, axis: Axis, amounts: dict[str, float | None]) -> Chart:
+def _prior_chart(board: Scoreboard, title: str, axis: Axis, amounts: Mapping[str, float | None]) -> Chart:
     def family(run: RunResult) -> str:
         return f"{run.model or run.name}, {run.input}"
 

@@ -9,6 +9,7 @@ from pumpire_studio.core.documents import validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.release.reader import Release, ReleasedScene
+from pumpire_studio.release.workers import workers
 from pumpire_studio.scoring.models import ModelFunction, find_model
 from pumpire_studio.scoring.priors import thin_depth
 from pumpire_studio.scoring.runs import Input, RunDocument, Task, Unit
@@ -72,12 +73,13 @@ def predict(
 
     def call_model(scene: ReleasedScene, unit: Unit) -> Any:
         views = slice(None) if run.input == "video" else 0
-        rgb = np.stack([scene.rgb(frame) for frame in unit.frames])
+        rgb = np.stack(list(pool.map(scene.rgb, unit.frames)))
         if run.task == "estimation":
             return found.function(rgb[views])
-        depth = np.stack([scene.depth(frame) for frame in unit.frames]) * np.float32(scene.record.depth_scale)
+        depth = np.stack(list(pool.map(scene.depth, unit.frames))) * np.float32(scene.record.depth_scale)
         if run.prior:
             depth = thin_depth(depth, run.prior, scene.name, unit.frames)
         return found.function(rgb[views], depth[views], scene.record.intrinsics.matrix)
 
-    return write_run(release, Path(run_folder), run, call_model, shard, progress)
+    with workers() as pool:
+        return write_run(release, Path(run_folder), run, call_model, shard, progress)

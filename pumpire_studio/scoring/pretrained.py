@@ -1,5 +1,6 @@
 """The metric depth models of `transformers`, as functions for `predict`."""
 
+import importlib
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,9 @@ def load_pretrained(name: str, device: str | None) -> Model:
     """ZoeDepth, Depth Pro, a metric Depth Anything or PromptDA, by its Hugging Face id or its folder."""
     try:
         import torch
-        import torchvision  # noqa: F401  (without it, transformers fails only once a frame has been predicted)
         import transformers
 
+        importlib.import_module("torchvision")  # without it, transformers fails only after predicting a frame
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         refuse_unless_metric(name, config)
         processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)

@@ -75,6 +75,10 @@ class Unit(NamedTuple):
     frames: tuple[int, ...]
 
 
+def unit_file(input: Input, number: int) -> str:
+    return f"{number:06d}.npz" if input == "image" else f"group_{number:02d}.npz"
+
+
 def find_runs(path: Path) -> list[Path]:
     """People also point at a run's run.json, or at the folder that holds their runs."""
     if path.name == RUN_FILE:

@@ -17,7 +17,7 @@ from pumpire_studio.scoring import sanity
 from pumpire_studio.scoring.npz import is_compressed
 from pumpire_studio.scoring.readout import Readout, joined, read_file, to_prediction_pixels
 from pumpire_studio.scoring.results import RESULTS_VERSION, SENSOR, Results, RunResult, SceneResult
-from pumpire_studio.scoring.runs import RunDocument, RunInfo, Unit, find_runs, read_run, refuse_other_frames
+from pumpire_studio.scoring.runs import RunDocument, RunInfo, Unit, find_runs, read_run, refuse_other_frames, unit_file
 from pumpire_studio.scoring.scoreboard import Scoreboard
 from pumpire_studio.scoring.truth import SceneTruth, Truth, read_truth
 
@@ -118,6 +118,8 @@ def _refuse_incomplete(folder: Path, run: RunDocument, truth: Truth) -> None:
         needed = [unit.file for unit in scene.units(run.input)]
         missing = [f"{scene.name}/{file}" for file in needed if file not in present]
         count += len(missing)
+        if not missing and (surplus := unit_file(run.input, len(needed))) in present:
+            raise PumpireError(f"{folder} was made for other frames: {scene.name}/{surplus} is past the scene's last.")
         gaps += [f"{missing[0]} to {needed[-1]}"] if len(missing) == len(needed) > 1 else missing
     if gaps:
         more = f" and {len(gaps) - _MOST_FILES_LISTED} more" if len(gaps) > _MOST_FILES_LISTED else ""

@@ -17,6 +17,7 @@ from pumpire_studio.scoring.uncertainty import SIGNIFICANCE, Interval, bootstrap
 
 SPLITS = ("normal", "hard", "all")
 SETTINGS = ("image estimation", "video estimation", "image completion", "video completion")
+_SMALLEST_DIFFERENCE = 1e-6  # below this lies the rounding of float32 depth, which can be one-sided
 
 Facet = Literal["split", "environment", "surface"]
 Variant = Literal["metrics", "with_dataset_k", "aligned"]
@@ -140,6 +141,7 @@ class Scoreboard:
         scenes = self.subsets("split")[split]
         differences = self._values(first, scenes, metric) - self._values(second, scenes, metric)
         differences = differences[~np.isnan(differences)]
+        differences[abs(differences) < _SMALLEST_DIFFERENCE] = 0
         if not differences.size:
             return None
         if badness(metric, differences.mean()) > 0:

@@ -80,7 +80,7 @@ def run_label(run: RunResult) -> str:
 
 
 def leaderboard(board: Scoreboard, setting: str, split: str) -> Table:
-    summaries, names = board.splits[split], board.standings(setting, split)
+    summaries, names, scenes = board.splits[split], board.standings(setting, split), board.subsets("split")[split]
     ranked = [name for name in names if summaries[name].rank]
     places = {metric: metric_ranks(metric, [summaries[name].metrics for name in ranked]) for metric in METRIC_TITLES}
     rows = []
@@ -88,7 +88,7 @@ def leaderboard(board: Scoreboard, setting: str, split: str) -> Table:
         contests = enumerate(places.values(), 1) if name in ranked and len(ranked) > 1 else ()
         best = frozenset(column for column, ranks in contests if ranks[position] == 1)
         cells = [run_label(board.runs[name]), *_summary_cells(summaries[name]), _rank(summaries[name].rank)]
-        rows.append(Row(cells, best, reference=name == SENSOR, run=name, scenes=board.subsets("split")[split]))
+        rows.append(Row(cells, best, reference=name == SENSOR, run=name, scenes=scenes))
     notes = _mark_notes([board.runs[name] for name in names])
     if len(ranked) < len(names):
         notes.append("A run with under 99% coverage gets no rank; turn its model's masking off.")

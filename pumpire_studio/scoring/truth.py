@@ -12,7 +12,7 @@ from pumpire_studio.release.checksums import combined, file_sha256
 from pumpire_studio.release.reader import Release, ReleasedScene
 from pumpire_studio.release.workers import workers
 from pumpire_studio.scoring.results import PairFacts, ReleaseFacts, SceneFacts
-from pumpire_studio.scoring.runs import Digests, Input, Unit
+from pumpire_studio.scoring.runs import Digests, Input, Unit, unit_file
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class SceneTruth:
 
     def units(self, input: Input) -> list[Unit]:
         if input == "image":
-            return [Unit(index, f"{index:06d}.npz", (index,)) for index in range(len(self.positions))]
+            return [Unit(index, unit_file(input, index), (index,)) for index in range(len(self.positions))]
         if not self.facts.groups:
             raise PumpireError(f"Scene {self.name} has no video groups, so no video model can be evaluated on it.")
-        return [Unit(index, f"group_{index:02d}.npz", group) for index, group in enumerate(self.facts.groups)]
+        return [Unit(index, unit_file(input, index), group) for index, group in enumerate(self.facts.groups)]
 
 
 @dataclass(frozen=True)

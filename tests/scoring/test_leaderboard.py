@@ -101,6 +101,14 @@ def test_a_small_steady_lead_counts_and_a_lucky_one_does_not(tmp_path):
     assert board.compare("base", "sensor", metric="delta_1.05").better == "sensor"
 
 
+def test_rounding_alone_wins_no_scene(tmp_path):
+    release = foreign_release(tmp_path / "release", (1237, 1237), names=[str(index) for index in range(8)])
+    test = score_release(release, [predict(release, tmp_path / "run", "fill-holes").path]).compare(
+        "sensor", "fill-holes"
+    )
+    assert (test.wins, test.p_value) == (0, 1)
+
+
 def test_json_has_the_fixed_keys_and_null_for_an_empty_split(tmp_path):
     (sensor,) = json.loads(output.render(score_release(foreign_release(tmp_path)), "json"))["runs"]
     expected = {"scenes": 1, "ae": 0, "re": 0, "le": 0, "rsd": 0, "coverage": 1, "rank": None}

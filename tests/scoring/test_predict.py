@@ -146,6 +146,7 @@ def test_a_folder_is_never_shared_with_something_else(release, workspace, tmp_pa
     [
         ("zoedepth", {}, "There is no model"),
         ("no_such_module:f", {}, "cannot be imported"),
+        ("./no_such_file:f", {}, "cannot be imported"),
         ("json:nothing", {}, "has no function nothing"),
         (lambda: None, {}, r"must take \(rgb\)"),
         (wall, {"task": "completion"}, "does estimation, not completion"),
@@ -157,7 +158,8 @@ def test_a_folder_is_never_shared_with_something_else(release, workspace, tmp_pa
         (lambda rgb: "far", {}, "not one array of numbers"),
     ],
 )
-def test_mistakes_get_a_sentence(release, tmp_path, model, options, cause):
+def test_mistakes_get_a_sentence(release, tmp_path, monkeypatch, model, options, cause):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     with pytest.raises(PumpireError, match=cause):
         predict(release, tmp_path / "run", model, **options)
 

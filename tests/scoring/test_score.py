@@ -163,6 +163,12 @@ def test_missing_files_are_listed(release, tmp_path):
         score_release(release, [run])
 
 
+def test_a_hand_made_run_with_more_frames_is_for_another_release(plain, tmp_path):
+    run = hand_made_run(tmp_path / "run", foreign_release(tmp_path / "longer", (1000,) * 5))
+    with pytest.raises(PumpireError, match=r"other frames: desk/000004\.npz"):
+        score_release(plain, [run])
+
+
 def test_the_sensor_is_scored_from_the_images_that_are_there(release):
     before = score_release(release)
     write_png(release / "scenes/desk/depth/000000.png", np.zeros((48, 64), np.uint16))
