@@ -20,6 +20,7 @@ _ANGLES = np.arange(_RAYS) * 2 * np.pi / _RAYS
 DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 # How the outline moves along each ray with a shift, a growth and a stretch of the ellipse.
 _HARMONICS = np.column_stack([DIRECTIONS, np.ones(_RAYS), np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)])
+_EVEN_CHANGE = _HARMONICS[:, :3] @ np.linalg.pinv(_HARMONICS[:, :3])
 _STIFFNESS = np.diag([0.02, 0.02, 0.05, 0.2, 0.2])
 # Samples along a ray: seven inside the outline, one on it and eight outside.
 _INSIDE, _SAMPLES = 7, 16
@@ -88,7 +89,7 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
     Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred.
     """
     softness = 0.0
-    for _ in range(rounds):
+    for round_number in range(rounds):
         longer, shorter = radii(axes)
         if longer > LARGEST_RADIUS or shorter < max(SMALLEST_RADIUS / 2, longer / 6):
             return None
@@ -100,7 +101,9 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         )
         profiles = window.sample(centre + (1 + offsets)[..., None] * spokes[:, None])
         ink = np.sort(profiles[:, _RIM], axis=0)[_RAYS // 2]
-        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink)
+        # A rim that darkens to one side is in shadow, unless we are still off the centre.
+        inks = _shaded(profiles[:, _RIM], ink) if round_number else ink
+        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, inks)
         if np.count_nonzero(clarity) < _RAYS / 3:
             return None
         softness = max(float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]), 1)
@@ -127,9 +130,15 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         support=np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
         lopsidedness=math.sqrt(paired @ np.minimum((misses - misses[_OPPOSITE]) ** 2 / 4, 1) / (paired.sum() + 1e-9)),
-        mottling=math.sqrt(np.square(profiles[:, _RIM] - ink).sum() / _RAYS) / (contrast + _NOISE),
+        mottling=math.sqrt(np.square(profiles[:, _RIM] - _shaded(profiles[:, _RIM], ink)).sum() / _RAYS)
+        / (contrast + _NOISE),
         softness=softness,
     )
+
+
+def _shaded(rim: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """(rays, 3): the ink under light that changes evenly across the disc, as near to the rim's colours as it gets."""
+    return (_EVEN_CHANGE @ (rim @ ink / (ink @ ink + 1))).clip(0.6, 1.65)[:, None] * ink
 
 
 def _find_edges(

@@ -73,15 +73,16 @@ def identify(finder: Finder, camera: Intrinsics, expected: Expectation, taken: S
     # A jolt can put a sticker anywhere nearby, but it does not also change its look.
     jolt = _COST_OF_HIDING if expected.after_gap else _COST_OF_A_JOLT
     evidence = _COST_OF_HIDING - sighting.mismatch - min(surprise[index, 0], jolt)
-    if evidence < 0 or (margin < -_DECISIVE_MARGIN and deviation > 1):
+    could_be_it = evidence > 0 or (sighting.mismatch < CONVINCING and deviation < _PLAUSIBLE_DEVIATIONS)
+    if not could_be_it or (margin < -_DECISIVE_MARGIN and deviation > 1):
         return Finding(None)
     if sighting.flaw:
         return Finding(sighting, sighting.flaw)
     if margin < _DECISIVE_MARGIN:
         return Finding(sighting, Doubt.LOOKALIKE)
-    if deviation > _PLAUSIBLE_DEVIATIONS and expected.after_gap:
-        return Finding(sighting, Doubt.UNEXPECTED)
-    return Finding(sighting, Doubt.CHANGED if evidence < _DECISIVE_MARGIN else None)
+    if evidence < _DECISIVE_MARGIN or (expected.after_gap and deviation > _PLAUSIBLE_DEVIATIONS):
+        return Finding(sighting, Doubt.UNEXPECTED if sighting.mismatch < CONVINCING else Doubt.CHANGED)
+    return Finding(sighting)
 
 
 def _surprise(places: np.ndarray, deviations: np.ndarray, expected: Expectation, area: float) -> np.ndarray:

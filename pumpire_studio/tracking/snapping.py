@@ -84,5 +84,5 @@ def _covers(centre: np.ndarray, axes: np.ndarray, point: np.ndarray, margin: flo
 
 def _is_round(disc: Disc) -> bool:
     longer, shorter = disc.radii
-    is_even = disc.support >= 0.8 and disc.roughness < 0.3 + 0.025 * longer and disc.mottling < 0.4
-    return is_even and longer >= SMALLEST_RADIUS and shorter > longer / 4 and disc.contrast > 25
+    blemishes = (1 - disc.support) / 0.12 + disc.roughness / (0.3 + 0.025 * longer) + disc.mottling / 0.35
+    return blemishes < 2 and longer >= SMALLEST_RADIUS and shorter > longer / 4 and disc.contrast > 25

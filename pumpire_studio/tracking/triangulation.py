@@ -63,8 +63,9 @@ def chord_length(first: Rays, second: Rays) -> float | None:
     i, j = (seen[index] for index in np.triu_indices(len(seen), 1))
     (one, parallax, gap), (other, other_parallax, other_gap) = _cross(first, i, j), _cross(second, i, j)
     parallax, gap = np.minimum(parallax, other_parallax), np.maximum(gap, other_gap)
-    good = (first.stretches[i] == first.stretches[j]) & (parallax > _LEAST_PARALLAX) & (gap < 0.03 * parallax)
-    if np.count_nonzero(good) < _FEWEST_VIEW_PAIRS:
+    telling = (first.stretches[i] == first.stretches[j]) & (parallax > _LEAST_PARALLAX)
+    good = telling & (gap < 0.03 * parallax)
+    if good.sum() < max(_FEWEST_VIEW_PAIRS, 0.6 * telling.sum()):  # the stickers moved, or the odometry is poor
         return None
     good &= parallax >= np.median(parallax[good])
     low, length, high = np.percentile(np.linalg.norm(one - other, axis=1)[good], [25, 50, 75])

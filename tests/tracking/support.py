@@ -1,0 +1,71 @@
+"""Small recordings whose truth is known: simulated rooms, and discs painted on a sliding backdrop."""
+
+import math
+
+import cv2
+import numpy as np
+
+from pumpire_studio.core.annotation import Label
+from pumpire_studio.core.camera import Intrinsics
+from pumpire_studio.scenes.choice import choose_frames
+from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
+from pumpire_studio.scenes.scene import Scene, create_scene
+
+RED, WHITE, BLACK = (200, 30, 30), (240, 240, 240), (15, 15, 15)
+SIZE = (320, 240)
+
+
+def backdrop(shift=(0, 0), seed=0):
+    """Grey blotches, moved by whole pixels."""
+    blotches = np.random.default_rng(seed).uniform(70, 170, (80, 100)).astype(np.float32)
+    wall = cv2.resize(blotches, (1000, 800), interpolation=cv2.INTER_CUBIC)
+    left, top = 340 - shift[0], 280 - shift[1]
+    return np.repeat(wall[top : top + SIZE[1], left : left + SIZE[0], None], 3, axis=2)
+
+
+def paint(image, centre, radius, ink=RED, mark=None, squash=1.0):
+    rows, columns = np.indices(image.shape[:2])
+    across, down = (columns - centre[0]) / squash, rows - centre[1]
+    ranges = np.hypot(across, down)
+    steepness = np.hypot(across / squash, down) / np.maximum(ranges, 1e-6) + 1e-6
+    for colour, reach in ((ink, radius), (mark, 0.4 * radius)):
+        if colour:
+            cover = np.clip(0.5 + (reach - ranges) / steepness / 1.5, 0, 1)[..., None]
+            image += cover * (np.array(colour) - image)
+    return image
+
+
+def painted_scene(folder, images):
+    """An open scene without depth."""
+    camera = Intrinsics(width=SIZE[0], height=SIZE[1], fx=300, fy=300, cx=159.5, cy=119.5)
+    rng, no_depth = np.random.default_rng(1), np.zeros(SIZE[::-1], np.uint16)
+    frames = (
+        Frame((image + rng.normal(0, 1.5, image.shape)).clip(0, 255).astype(np.uint8), no_depth) for image in images
+    )
+    create_scene(folder, RecordingInfo(intrinsics=camera, depth_scale=0.001, device=Device(name="Paint")), frames)
+    return Scene(folder)
+
+
+def with_label(annotation, frame, sticker, position, origin="placed"):
+    row = annotation.labels.get(frame, {}) | {sticker: Label(position=position, origin=origin)}
+    return annotation.but(labels=annotation.labels | {frame: row})
+
+
+def anchored(annotation, clip, frame):
+    for sticker, point in clip.truth(frame).items():
+        annotation = with_label(annotation, frame, sticker, point.position)
+    return annotation
+
+
+def truly_labelled(scene, clip):
+    annotation = scene.annotation
+    for frame in scene.recording.numbers:
+        for sticker, point in clip.truth(frame).items():
+            annotation = with_label(
+                annotation, frame, sticker, point.position if point.visible > 0.9 else None, "builtin"
+            )
+    return annotation.but(chosen=choose_frames(annotation, scene.recording.numbers))
+
+
+def error(label, position):
+    return math.dist(label.position, position) if label.position else math.inf
