@@ -42,7 +42,7 @@ def score_release(
     results = [_score_sensor(truth), *kept]
     paths = [path for run in runs for path in find_runs(Path(run))]
     for path in {path.resolve(): path for path in paths}.values():
-        saved = path.is_file()
+        saved = path.suffix.lower() == ".json" and not path.is_dir()
         for result in _earlier_runs(_read_results(path), truth, path) if saved else [_score_run(path, truth, progress)]:
             if result not in kept:
                 results.append(result.but(name=_free_name(result.name, path, [earlier.name for earlier in results])))

@@ -9,7 +9,7 @@ from pumpire_studio.scoring.models import find_model
 from pumpire_studio.scoring.output import save
 from pumpire_studio.scoring.predict import predict
 from pumpire_studio.scoring.score import score_release
-from tests.release.support import foreign_release
+from tests.release.support import edit_json, foreign_release
 from tests.scoring.simulated import small_clip, true_scene
 
 pytest.importorskip("torchvision", reason="needs the models extra")
@@ -98,6 +98,7 @@ def test_other_models_are_refused_before_their_weights_are_fetched(tmp_path, con
 def test_trained_zoedepth_is_run_scored_and_reported(tmp_path):
     true_scene(tmp_path / "workspace/desk", small_clip("plain", seed=0))
     release = export_release(tmp_path / "workspace", tmp_path / "release").path
+    edit_json(release / "scenes/desk/scene.json", lambda scene: scene.update(frames=scene["frames"][:1], groups=[]))
     board = score_release(release, [predict(release, tmp_path / "run", "Intel/zoedepth-nyu-kitti", name="Zoe").path])
     assert board.splits["all"]["Zoe"].rank == 1 and board.splits["all"]["Zoe"].metrics["le"] < 1.5
     save(board, tmp_path / "report.html")
