@@ -48,4 +48,6 @@ def partly_covered(sightings: list[Sighting], viewpoints: list[Viewpoint]) -> np
     lopsidedness = np.array([sighting.lopsidedness for sighting in sightings])
     is_cut = lopsidedness > 0.08 + 2 * np.median(lopsidedness)
     shortfalls[is_cut] = np.maximum(shortfalls, np.where(turned < 1, shorter - sizes[:, 1:], 0))[is_cut]
-    return shortfalls.max(axis=1) > _LARGEST_SHORTFALL_PX
+    # A smeared outline wavers from frame to frame by itself.
+    wavering = np.median(np.abs(np.diff(sizes[:, 1] / scales, prepend=0)) * scales)
+    return shortfalls.max(axis=1) > _LARGEST_SHORTFALL_PX + min(wavering, 0.3)

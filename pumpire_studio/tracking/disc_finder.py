@@ -1,22 +1,19 @@
 """Finding a round sticker whose colour and size are known, and judging what was found."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
-from pumpire_studio.tracking.discs import DIRECTIONS, Disc, Window, fit_disc, radii
+from pumpire_studio.tracking.disc_fits import DiscFits, has_mark
+from pumpire_studio.tracking.discs import DIRECTIONS, Disc, radii
 from pumpire_studio.tracking.searching import SearchArea, distinct
 from pumpire_studio.tracking.sightings import CONCEIVABLE, CONVINCING, Doubt, Likeness, Sighting, distance
 from pumpire_studio.tracking.snapping import disc_under
 
 _LIGHT_CHANGE = 1.8  # in grey levels, as when a sticker passes from deep shadow into the sun
 _MOST_FITS = 20
-_FAINTEST_MARK = 60  # grey levels
-_USUAL_MARK = 0.4  # of the radius; the fit finds marks from about a quarter to a half
 
 
 class DiscFinder:
@@ -24,6 +21,7 @@ class DiscFinder:
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
+        self._fits = DiscFits(recording)
 
     def at_anchor(self, frame: int, point: np.ndarray) -> Sighting | None:
         disc = disc_under(self._recording, frame, tuple(point))
@@ -33,12 +31,10 @@ class DiscFinder:
         return Sighting(frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), softness=disc.softness)
 
     def centre(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Sighting | None:
-        longer = radii(likeness.axes)[0]
-        window = Window(self._recording, frame, guess, 2 * longer + 10)
         best = None
-        for disc in _fits(window, guess, likeness):
+        for disc in self._fits.near(frame, guess, likeness):
             if disc and (sighting := self._judge(frame, disc, likeness)):
-                best = distinct([best, sighting])[0]
+                best = distinct([best, sighting])[0] if best else sighting
                 if not best.flaw and best.mismatch < CONVINCING:
                     break
         return best
@@ -51,7 +47,7 @@ class DiscFinder:
         flaw = None
         if self._is_cut_off(disc):
             flaw = Doubt.CUT_OFF
-        elif shrunk > 1 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
+        elif shrunk > 1.3 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
             flaw = Doubt.MISSHAPEN
         look = np.array([disc.ink, disc.core])
         return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch)
@@ -73,7 +69,7 @@ class DiscFinder:
             enclosure = np.sort(outside, axis=1)[:, 4] / (np.sort(rim, axis=1)[:, -4] + 8)
             worthy = np.count_nonzero(enclosure > max(1, enclosure.max() / 4))
             guesses = guesses[np.argsort(-enclosure)[: min(_MOST_FITS, worthy)]]
-        if _has_mark(likeness):
+        if has_mark(likeness):
             # Before a background of its own colour, a sticker shows only as a mark with ink all round it.
             marks = area.peaks(255 - inside - _unlikeness(area.pixels, likeness.look[1]), lowest=0)
             if len(marks):
@@ -91,37 +87,6 @@ class DiscFinder:
 
 def _unlikeness(pixels: np.ndarray, colour: np.ndarray) -> np.ndarray:
     return cv2.transform(cv2.absdiff(pixels, np.array([*colour, 0], float)), np.full((1, 3), 1 / 3)).astype(np.float32)
-
-
-def _has_mark(likeness: Likeness) -> bool:
-    return distance(*likeness.look) > _FAINTEST_MARK
-
-
-def _fits(window: Window, guess: np.ndarray, likeness: Likeness) -> Iterator[Disc | None]:
-    """Ways to measure the sticker, the most exact first."""
-    yield fit_disc(window, guess, likeness.axes)
-    longer, shorter = radii(likeness.axes)
-    if min(likeness.slack * longer, longer - shorter) > 0.3 * shorter:  # it may have turned to face the camera
-        yield fit_disc(window, guess, longer * np.eye(2))
-    if _has_mark(likeness):
-        yield _fit_by_mark(window, guess, likeness)
-
-
-def _fit_by_mark(window: Window, guess: np.ndarray, likeness: Likeness) -> Disc | None:
-    """The disc around a whole centre mark, with the outline that was expected."""
-    longer, shorter = radii(likeness.axes)
-    mark = fit_disc(window, guess, _USUAL_MARK * likeness.axes, margin=min(0.35 * shorter, 2.6))
-    if mark is None or mark.support < 0.95 or mark.radii[0] > 0.6 * longer:
-        return None
-    ring = window.sample((mark.centre + 0.75 * DIRECTIONS @ likeness.axes.T)[None])[0]
-    ink = np.sort(ring, axis=0)[len(ring) // 2]
-    contrast = distance(ink, mark.core)
-    mottling = float(np.linalg.norm(ring - ink, axis=1).max()) / (contrast + 1)
-    if mottling > 0.35:
-        return None
-    return replace(
-        mark, axes=likeness.axes, ink=ink, contrast=contrast, mottling=mottling / 2, softness=likeness.softness
-    )
 
 
 def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:

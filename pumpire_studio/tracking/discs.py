@@ -14,6 +14,7 @@ import numpy as np
 from pumpire_studio.scenes.recording import Recording
 
 SMALLEST_RADIUS, LARGEST_RADIUS = 1.5, 64.0
+USUAL_MARGIN = 2.6
 
 _RAYS = 32
 _ANGLES = np.arange(_RAYS) * 2 * np.pi / _RAYS
@@ -83,7 +84,9 @@ def radii(axes: np.ndarray) -> tuple[float, float]:
     return mean + difference, abs(mean - difference)
 
 
-def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int = 6, margin: float = 2.6) -> Disc | None:
+def fit_disc(
+    window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int = 6, margin: float = USUAL_MARGIN
+) -> Disc | None:
     """The disc whose outline is near the given ellipse, if there is one. The guess may be a third of a radius off.
 
     Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred.
@@ -114,6 +117,9 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
             change = cv2.solve(weighted @ _HARMONICS + _STIFFNESS, (weighted @ edges)[:, None])[1].ravel()
             misses = (edges - _HARMONICS @ change) * heights
             weights = clarity / (1 + (misses / tolerance) ** 2)
+        support = np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS
+        if round_number and support < 0.5:
+            return None
         across, down, growth, stretch, skew = change.tolist()
         centre = centre + axes @ (across, down)
         axes = axes @ np.array([[1 + growth + stretch, skew], [skew, 1 + growth - stretch]])
@@ -127,7 +133,7 @@ def fit_disc(window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int =
         ink=ink,
         core=window.sample(centre[None, None])[0, 0],
         contrast=contrast,
-        support=np.count_nonzero((clarity > 0) & (np.abs(misses) < 2 * tolerance)) / _RAYS,
+        support=support,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
         lopsidedness=math.sqrt(paired @ np.minimum((misses - misses[_OPPOSITE]) ** 2 / 4, 1) / (paired.sum() + 1e-9)),
         mottling=math.sqrt(np.square(profiles[:, _RIM] - _shaded(profiles[:, _RIM], ink)).sum() / _RAYS)

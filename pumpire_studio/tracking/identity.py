@@ -36,9 +36,10 @@ def identify(finder: Finder, camera: Intrinsics, expected: Expectation, taken: S
         return any(coincide(sighting, other) for other in taken)
 
     direct = finder.centre(frame, expected.position, expected.likeness) if beyond < 0 else None
-    is_convincing = direct and not direct.flaw and direct.mismatch < CONVINCING and not is_taken(direct)
-    if direct and is_convincing and max(1.5 * expected.spread, distance(direct.position, expected.position)) < shorter:
-        return Finding(direct)
+    if direct and not direct.flaw and not is_taken(direct):
+        is_tight = max(1.5 * expected.spread, distance(direct.position, expected.position)) < shorter
+        if is_tight and direct.mismatch < _COST_OF_HIDING - _DECISIVE_MARGIN:
+            return Finding(direct)
 
     reach = min(5 * expected.spread + 10 * longer, 2 * max(size))
     seen = distinct([direct, *finder.search(frame, expected.position, reach, expected.likeness)])

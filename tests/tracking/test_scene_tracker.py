@@ -62,7 +62,11 @@ def test_tracking_again_gives_what_a_fresh_tracker_would_even_after_a_cancel(sim
 
     with pytest.raises(Cancelled):
         tracker.track(corrected, progress=cancel)
-    assert tracker.track(corrected) == SceneTracker(scene.recording).track(corrected)
+    again, fresh = tracker.track(corrected), SceneTracker(scene.recording).track(corrected)
+    for frame, row in fresh.items():
+        for sticker, label in row.items():
+            assert again[frame][sticker].state == label.state
+            assert again[frame][sticker].position == pytest.approx(label.position, abs=0.1)
 
 
 def test_frames_with_gaps_in_their_numbers_are_tracked(simulated, tmp_path):

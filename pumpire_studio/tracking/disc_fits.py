@@ -1,0 +1,76 @@
+"""The ways to measure a disc near a guess. Each fit is remembered, which makes tracking again quick."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.tracking.discs import DIRECTIONS, USUAL_MARGIN, Disc, Window, fit_disc, radii
+from pumpire_studio.tracking.sightings import Likeness, distance
+
+_FAINTEST_MARK = 60  # grey levels
+_USUAL_MARK = 0.4  # of the radius; the fit finds marks from about a quarter to a half
+
+
+class _Fit(NamedTuple):
+    guess: np.ndarray
+    axes: np.ndarray
+    disc: Disc | None
+
+    def answers(self, guess: np.ndarray, axes: np.ndarray, radius: float) -> bool:
+        """Whether fitting from this guess would only repeat the work: it starts alike, or near a clear result."""
+        starts = [(self.guess, self.axes, 0.3)]
+        if self.disc and self.disc.support > 0.9:
+            starts.append((self.disc.centre, self.disc.axes, 0.3 * radius))
+        return any(
+            distance(guess, centre) < reach and np.abs(axes @ axes.T - outline @ outline.T).max() < 0.4 * radius**2
+            for centre, outline, reach in starts
+        )
+
+
+class DiscFits:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._fits: defaultdict[int, list[_Fit]] = defaultdict(list)
+
+    def near(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Iterator[Disc | None]:
+        """The most exact way comes first, and the others are tried only if asked for."""
+        yield self._fit(frame, guess, likeness.axes)
+        longer, shorter = radii(likeness.axes)
+        if min(likeness.slack * longer, longer - shorter) > 0.3 * shorter:  # it may have turned to face the camera
+            yield self._fit(frame, guess, longer * np.eye(2))
+        if has_mark(likeness):
+            yield self._fit_by_mark(frame, guess, likeness)
+
+    def _fit(self, frame: int, guess: np.ndarray, axes: np.ndarray, margin: float = USUAL_MARGIN) -> Disc | None:
+        longer, shorter = radii(axes)
+        for fit in self._fits[frame]:
+            if fit.answers(guess, axes, shorter):
+                return fit.disc
+        disc = fit_disc(Window(self._recording, frame, guess, 2 * longer + 10), guess, axes, margin=margin)
+        self._fits[frame].append(_Fit(guess, axes, disc))
+        return disc
+
+    def _fit_by_mark(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Disc | None:
+        """The disc around a whole centre mark, with the outline that was expected."""
+        longer, shorter = radii(likeness.axes)
+        mark = self._fit(frame, guess, _USUAL_MARK * likeness.axes, margin=min(0.35 * shorter, USUAL_MARGIN))
+        if mark is None or mark.support < 0.95 or mark.radii[0] > 0.6 * longer:
+            return None
+        window = Window(self._recording, frame, mark.centre, longer + 1)
+        ring = window.sample((mark.centre + 0.75 * DIRECTIONS @ likeness.axes.T)[None])[0]
+        ink = np.sort(ring, axis=0)[len(ring) // 2]
+        contrast = distance(ink, mark.core)
+        blemish = float(np.linalg.norm(ring - ink, axis=1).max()) / (contrast + 1)
+        if blemish > 0.35:
+            return None
+        return replace(
+            mark, ink=ink, contrast=contrast, mottling=blemish / 2, axes=likeness.axes, softness=likeness.softness
+        )
+
+
+def has_mark(likeness: Likeness) -> bool:
+    return distance(*likeness.look) > _FAINTEST_MARK
