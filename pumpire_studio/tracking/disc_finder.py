@@ -47,7 +47,7 @@ class DiscFinder:
         flaw = None
         if self._is_cut_off(disc):
             flaw = Doubt.CUT_OFF
-        elif shrunk > 1.3 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
+        elif shrunk > 1.2 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
             flaw = Doubt.MISSHAPEN
         look = np.array([disc.ink, disc.core])
         return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch)
@@ -92,10 +92,8 @@ def _unlikeness(pixels: np.ndarray, colour: np.ndarray) -> np.ndarray:
 def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:
     """How far the outline has shrunk and grown, where 1 is as far as noise, blur and a change of view explain."""
     found, expected = (np.hypot(*(DIRECTIONS @ axes).T) for axes in (disc.axes, likeness.axes))
-    blur = 0.15 * disc.softness + max(
-        0.6 * (disc.softness - likeness.softness), 1.3 * (likeness.softness - disc.softness)
-    )
-    growth = (found - expected) / (0.35 + blur + likeness.slack * radii(likeness.axes)[0])
+    noise = 0.3 + 0.03 * disc.radii[0] + 0.12 * disc.softness + 0.6 * max(disc.softness - 2.6, 0)
+    growth = (found - expected) / np.hypot(noise, likeness.slack)
     return max(-float(growth.min()), 0), max(float(growth.max()), 0)
 
 

@@ -40,7 +40,7 @@ class DiscFits:
         """The most exact way comes first, and the others are tried only if asked for."""
         yield self._fit(frame, guess, likeness.axes)
         longer, shorter = radii(likeness.axes)
-        if min(likeness.slack * longer, longer - shorter) > 0.3 * shorter:  # it may have turned to face the camera
+        if min(np.max(likeness.slack), longer - shorter) > 0.3 * shorter:  # it may have turned to face the camera
             yield self._fit(frame, guess, longer * np.eye(2))
         if has_mark(likeness):
             yield self._fit_by_mark(frame, guess, likeness)

@@ -49,7 +49,7 @@ def identify(finder: Finder, camera: Intrinsics, expected: Expectation, taken: S
         last.frame,
         last.position,
         1.5 * reach / radii(expected.warp)[0],
-        Likeness(last.look, last.axes, 0.3, last.softness),
+        Likeness(last.look, last.axes, 0.3 * radii(last.axes)[0], last.softness),
     )
     rivals = [rival for rival in before if not coincide(last, rival)]
     layout = np.array([member.position - last.position for member in (last, *rivals)]) @ expected.warp.T

@@ -51,7 +51,7 @@ class PatchFinder:
             min(correlation, close_correlation) < _SAME
             or radii(axes)[0] > _GREATEST_ZOOM * _UNIT
             or distance(position, close_up) > 0.7
-            or max(longer - 1, 1 - shorter) > 0.2 + 2 * likeness.slack
+            or max(longer - 1, 1 - shorter) > 0.2 + 2 * np.max(likeness.slack) / radii(likeness.axes)[0]
         ):
             flaw = Doubt.CHANGED
         return Sighting(frame, (position + close_up) / 2, axes, template, flaw, mismatch=mismatch)

@@ -51,8 +51,8 @@ class Likeness(NamedTuple):
 
     look: np.ndarray
     axes: np.ndarray
-    slack: float
-    """The share of its size by which a change of view may have altered `axes`."""
+    slack: np.ndarray | float
+    """By how many pixels its radius may differ from that of `axes`: one figure, or one for each direction."""
     softness: float
 
 

@@ -12,6 +12,7 @@ _LEAST_PARALLAX = np.radians(6)
 _FEWEST_RAYS = 8
 _FEWEST_VIEW_PAIRS = 20
 _WIDEST_SCATTER = 0.08
+_MOVING_GAP = 0.11  # as a share of the parallax: rays that mostly miss by more belong to a target that moved
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,8 @@ def chord_length(first: Rays, second: Rays) -> float | None:
     parallax, gap = np.minimum(parallax, other_parallax), np.maximum(gap, other_gap)
     telling = (first.stretches[i] == first.stretches[j]) & (parallax > _LEAST_PARALLAX)
     good = telling & (gap < 0.03 * parallax)
-    if good.sum() < max(_FEWEST_VIEW_PAIRS, 0.6 * telling.sum()):  # the stickers moved, or the odometry is poor
+    if good.sum() < _FEWEST_VIEW_PAIRS or np.median((gap / parallax.clip(1e-9))[telling]) > _MOVING_GAP:
         return None
-    good &= parallax >= np.median(parallax[good])
     low, length, high = np.percentile(np.linalg.norm(one - other, axis=1)[good], [25, 50, 75])
     return float(length) if high - low < _WIDEST_SCATTER * length else None
 
