@@ -1,9 +1,12 @@
 from .capture.importing import import_scene as import_scene
+from .capture.recorder import record_scene as record_scene
 from .core.errors import Cancelled as Cancelled
 from .core.errors import PumpireError as PumpireError
 from .core.lengths import parse_length as parse_length
 from .demo import make_demo as make_demo
 from .release.export import export_release as export_release
+from .release.reader import Release as Release
+from .release.reopening import reopen_release as reopen_release
 from .release.verify import verify_release as verify_release
 from .review.actions import approve_scene as approve_scene
 from .review.actions import set_scene as set_scene

@@ -43,7 +43,11 @@ def parse_json(content: bytes | str, source: object) -> Any:
         raise PumpireError(f"{source} is not valid JSON: {error}.") from None
 
 
-def validate(model: type[Model], data: object, source: object) -> Model:
+def validate(model: type[Model], data: object, source: object, newest_version: int | None = None) -> Model:
+    """A file of a format past `newest_version` may be perfectly sound, and is not blamed for failing to fit."""
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if newest_version and isinstance(version, int) and version > newest_version:
+        raise PumpireError(f"{source} was written by a newer Pumpire Studio (format {version}); upgrade to open it.")
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -54,12 +58,5 @@ def validate(model: type[Model], data: object, source: object) -> Model:
         raise PumpireError(f"{source} cannot be used ({'; '.join(faults)}).") from None
 
 
-def read_document(model: type[Model], path: Path) -> Model:
-    return validate(model, read_json(path), path)
-
-
-def refuse_newer(data: object, supported_version: int, source: object) -> None:
-    """Call before validating: a newer file may be perfectly sound and still not fit our models."""
-    version = data.get("format_version") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > supported_version:
-        raise PumpireError(f"{source} was written by a newer Pumpire Studio (format {version}); upgrade to open it.")
+def read_document(model: type[Model], path: Path, newest_version: int | None = None) -> Model:
+    return validate(model, read_json(path), path, newest_version)

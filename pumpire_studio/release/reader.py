@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pumpire_studio.core.camera import nearest_pixel
-from pumpire_studio.core.documents import read_json, refuse_newer, validate
+from pumpire_studio.core.documents import read_document, read_json, validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_JSON_BYTES
 from pumpire_studio.core.metrics import Metrics, mean_metrics, measure_pair, pair_metrics
@@ -43,10 +43,7 @@ class Release:
         self._inner_folders: dict[str, str] = {}
         if not (self.folder / MANIFEST_FILE).exists():
             raise PumpireError(f"{folder} is not a release: it holds no {MANIFEST_FILE}.")
-        path = Path(self.locate(MANIFEST_FILE))
-        content = read_json(path)
-        refuse_newer(content, RELEASE_VERSION, path)
-        self.manifest = validate(Manifest, content, path)
+        self.manifest = read_document(Manifest, Path(self.locate(MANIFEST_FILE)), RELEASE_VERSION)
 
     def scene(self, name: str) -> "ReleasedScene":
         return ReleasedScene(self, name)

@@ -17,7 +17,7 @@ import numpy as np
 from pydantic import Field, JsonValue, PositiveFloat, field_validator
 
 from pumpire_studio.core.camera import Intrinsics, Point, nearest_pixel
-from pumpire_studio.core.documents import Record, parse_json, refuse_newer, validate
+from pumpire_studio.core.documents import Record, parse_json, validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_RECORDED_FRAMES
 
@@ -155,8 +155,7 @@ class Recording:
     def _read_header(self) -> None:
         try:
             header = parse_json(self._file.attrs["info"], self.path)
-            refuse_newer(header, FRAMES_VERSION, self.path)
-            self.info = validate(RecordingInfo, header, self.path)
+            self.info = validate(RecordingInfo, header, self.path, FRAMES_VERSION)
             self.intrinsics = self.info.intrinsics
             layout = slot_layout(self.intrinsics)
             self._datasets = {name: self._file[name] for name in layout}

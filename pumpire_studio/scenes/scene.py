@@ -8,7 +8,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from pumpire_studio.core.annotation import ANNOTATION_VERSION, Annotation
-from pumpire_studio.core.documents import read_json, refuse_newer, validate
+from pumpire_studio.core.documents import read_document
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.files import (
     PARTIAL_PREFIX,
@@ -115,9 +115,7 @@ def read_annotation(folder: Path) -> Annotation:
     path = folder / ANNOTATION_FILE
     if not path.exists():
         raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
-    content = read_json(path)
-    refuse_newer(content, ANNOTATION_VERSION, path)
-    return validate(Annotation, content, path)
+    return read_document(Annotation, path, ANNOTATION_VERSION)
 
 
 def write_annotation(folder: Path, annotation: Annotation) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints
 
-from pumpire_studio.core.documents import Record, read_json, refuse_newer, validate
+from pumpire_studio.core.documents import Record, read_document
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.release.format import AnyCase
 
@@ -91,9 +91,7 @@ def read_run(folder: Path) -> RunDocument:
     path = folder / RUN_FILE
     if not path.is_file():
         raise PumpireError(f"{folder} is not a run: it holds no {RUN_FILE}.")
-    content = read_json(path)
-    refuse_newer(content, RUN_VERSION, path)
-    return validate(RunDocument, content, path)
+    return read_document(RunDocument, path, RUN_VERSION)
 
 
 def refuse_other_frames(folder: Path, run: RunDocument, current: dict[str, Digests]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pumpire_studio.core.documents import read_json, refuse_newer, validate
+from pumpire_studio.core.documents import read_document
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.metrics import Distances, Metrics, mean_metrics, measure_pair, pair_metrics, split_for
 from pumpire_studio.core.progress import Progress, counted, silent
@@ -42,8 +42,11 @@ def score_release(
     results = [_score_sensor(truth), *kept]
     paths = [path for run in runs for path in find_runs(Path(run))]
     for path in {path.resolve(): path for path in paths}.values():
-        saved = path.suffix.lower() == ".json" and not path.is_dir()
-        for result in _earlier_runs(_read_results(path), truth, path) if saved else [_score_run(path, truth, progress)]:
+        if path.suffix.lower() == ".json" and not path.is_dir():
+            found = _earlier_runs(read_document(Results, path, RESULTS_VERSION), truth, path)
+        else:
+            found = [_score_run(path, truth, progress)]
+        for result in found:
             if result not in kept:
                 results.append(result.but(name=_free_name(result.name, path, [earlier.name for earlier in results])))
     scenes = {scene.name: scene.facts for scene in truth.scenes}
@@ -61,12 +64,6 @@ def _release_warnings(truth: Truth, sensor: RunResult) -> list[str]:
     misfiled = [s.name for s in truth.scenes if s.facts.split != split_for(sensor.scenes[s.name].metrics["rsd"])]
     findings = (("no longer matches its checksums", altered), ("has a split that its depth does not give", misfiled))
     return [f"The release {finding} in {', '.join(names)}; run verify." for finding, names in findings if names]
-
-
-def _read_results(path: Path) -> Results:
-    content = read_json(path)
-    refuse_newer(content, RESULTS_VERSION, path)
-    return validate(Results, content, path)
 
 
 def _earlier_runs(saved: Results, truth: Truth, source: object) -> list[RunResult]:
