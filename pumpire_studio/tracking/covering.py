@@ -12,7 +12,7 @@ from pumpire_studio.tracking.discs import radii
 from pumpire_studio.tracking.sightings import Sighting
 
 _LARGEST_SHORTFALL_PX = 0.7  # of a radius; the centre is off by about as much
-_NEIGHBOURS = 24
+_NEIGHBOURS = 48
 
 
 class Viewpoint(NamedTuple):

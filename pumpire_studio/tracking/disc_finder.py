@@ -28,7 +28,9 @@ class DiscFinder:
         # Someone who points well away from the centre means that very spot.
         if disc is None or distance(disc.centre, point) > max(2, 0.4 * disc.radii[0]):
             return None
-        return Sighting(frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), softness=disc.softness)
+        return Sighting(
+            frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), None, disc.softness, disc.lopsidedness
+        )
 
     def centre(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Sighting | None:
         best = None
@@ -47,7 +49,11 @@ class DiscFinder:
         flaw = None
         if self._is_cut_off(disc):
             flaw = Doubt.CUT_OFF
-        elif shrunk > 1.2 or disc.support < (0.95 if grown > 1 else 0.75) or disc.mottling > 0.45:
+        elif (
+            shrunk > (0.5 if likeness.is_cut(disc.lopsidedness) else 1.2)
+            or disc.support < (0.95 if grown > 1 else 0.75)
+            or disc.mottling > 0.45
+        ):
             flaw = Doubt.MISSHAPEN
         look = np.array([disc.ink, disc.core])
         return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch)
@@ -111,6 +117,7 @@ def _mismatch(disc: Disc, likeness: Likeness, misfit: float) -> float:
         (1 - disc.support) / 0.12,
         disc.roughness / (0.25 + 0.01 * disc.radii[0]),
         disc.mottling / 0.2,
+        max(disc.lopsidedness - likeness.lopsidedness, 0) / 0.12,
         max(disc.softness / likeness.softness - 1, 0) / 0.3,
         misfit / 0.6,
     )

@@ -13,7 +13,7 @@ from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.tracking.discs import radii
 from pumpire_studio.tracking.reckoning import Expectation
 from pumpire_studio.tracking.searching import coincide, distinct
-from pumpire_studio.tracking.sightings import CONVINCING, Doubt, Finder, Finding, Likeness, Sighting, distance
+from pumpire_studio.tracking.sightings import CONVINCING, Doubt, Finder, Finding, Sighting, distance
 
 # Costs are negative log-likelihoods, as a sighting's mismatch is.
 _COST_OF_AN_UNEXPLAINED_DISC = 2.0
@@ -45,12 +45,8 @@ def identify(finder: Finder, camera: Intrinsics, expected: Expectation, taken: S
     seen = distinct([direct, *finder.search(frame, expected.position, reach, expected.likeness)])
     if all(map(is_taken, seen)):
         return Finding(None)
-    before = finder.search(
-        last.frame,
-        last.position,
-        1.5 * reach / radii(expected.warp)[0],
-        Likeness(last.look, last.axes, 0.3 * radii(last.axes)[0], last.softness),
-    )
+    as_it_was = expected.likeness._replace(axes=last.axes, slack=0.3 * radii(last.axes)[0])
+    before = finder.search(last.frame, last.position, 1.5 * reach / radii(expected.warp)[0], as_it_was)
     rivals = [rival for rival in before if not coincide(last, rival)]
     layout = np.array([member.position - last.position for member in (last, *rivals)]) @ expected.warp.T
     positions = np.array([sighting.position for sighting in seen])
@@ -83,6 +79,10 @@ def identify(finder: Finder, camera: Intrinsics, expected: Expectation, taken: S
         return Finding(sighting, Doubt.LOOKALIKE)
     if evidence < _DECISIVE_MARGIN or (expected.after_gap and deviation > _PLAUSIBLE_DEVIATIONS):
         return Finding(sighting, Doubt.UNEXPECTED if sighting.mismatch < CONVINCING else Doubt.CHANGED)
+    # Far from where it was expected, only its look vouches for it.
+    is_far = distance(sighting.position, expected.position) > 1.5 * longer
+    if is_far and sighting.mismatch > expected.usual_mismatch + _DECISIVE_MARGIN:
+        return Finding(sighting, Doubt.CHANGED)
     return Finding(sighting)
 
 

@@ -40,8 +40,11 @@ class Outline:
         seen = np.square(_PROBES @ sighting.axes).sum(axis=1)
         error = 0.15 + 0.02 * radii(sighting.axes)[0] + 0.5 * max(sighting.softness - 2.3, 0)
         shared = self._covariance @ probes.T
-        gain = shared @ np.linalg.inv(probes @ shared + np.diag(4 * seen * error**2))
-        self._shape = self._shape + gain @ (seen - probes @ self._shape)
+        spread, surprise = probes @ shared + np.diag(4 * seen * error**2), seen - probes @ self._shape
+        if (surprise < -1.5 * np.sqrt(spread.diagonal())).any():  # this may be the start of a covering
+            return
+        gain = shared @ np.linalg.inv(spread)
+        self._shape = self._shape + gain @ surprise
         self._covariance = self._covariance - gain @ shared.T
 
     def expect(self, slope: np.ndarray, like: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

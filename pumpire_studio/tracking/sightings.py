@@ -54,6 +54,12 @@ class Likeness(NamedTuple):
     slack: np.ndarray | float
     """By how many pixels its radius may differ from that of `axes`: one figure, or one for each direction."""
     softness: float
+    lopsidedness: float
+    """What is usual for this sticker."""
+
+    def is_cut(self, lopsidedness: float) -> bool:
+        """A straight cut across a disc leaves it more lopsided than usual."""
+        return lopsidedness > 0.1 + 1.5 * self.lopsidedness
 
 
 class Finder(Protocol):
