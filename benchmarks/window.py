@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.figures import Figure, report, seconds
 from benchmarks.scenes import copies, tracked_scene
@@ -88,6 +88,20 @@ def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: s
     window.show_scene(None)
 
 
+def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
+    window, commands = watch.window, watch.window.commands
+    for name, action in (
+        ("Import", commands.import_sources),
+        ("Export", commands.export),
+        ("Record", commands.record),
+        ("Scores", lambda: window.show_page(commands.scores)),
+    ):
+        yield Figure(f"Open {name} for the first time", watch.painted_ms(action), "ms")
+        for dialog in window.findChildren(QDialog):
+            dialog.reject()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
 def measure(scratch: Path) -> Iterator[Figure]:
     os.environ["XDG_CONFIG_HOME"] = str(scratch)  # keeps the person's own preferences out of it, on Linux
     starts = [seconds(lambda: subprocess.run([sys.executable, "-c", _START_UP], check=True)) for _ in range(5)]
@@ -107,6 +121,8 @@ def measure(scratch: Path) -> Iterator[Figure]:
         workspace = copies(scratch / "small", scratch / str(count), count)
         listed = watch.until_ms(lambda at=workspace: window.open_workspace(at), lambda: window.sidebar.scenes.is_read)
         yield Figure(f"List {count} scenes with status and split", listed, "ms")
+    window.open_workspace(scratch / "large")
+    yield from _open_the_rest(watch)
     yield Figure("Longest stall of the GUI thread in all of the above", watch.longest_stall_ms, "ms")
     clip = SimulatedClip("plain", 43, 3000, 480, 270)
     create_scene(scratch / "long" / "desk", clip.info, clip)

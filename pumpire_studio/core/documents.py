@@ -23,9 +23,13 @@ class Record(BaseModel):
 
 
 def read_json(path: Path) -> Any:
+    return parse_json(read_bounded(path), path)
+
+
+def read_bounded(path: Path) -> bytes:
     if path.stat().st_size > MAX_JSON_BYTES:
         raise PumpireError(f"{path} is larger than the {MAX_JSON_BYTES >> 20} MB that a JSON file may be.")
-    return parse_json(path.read_bytes(), path)
+    return path.read_bytes()
 
 
 def parse_json(content: bytes | str, source: object) -> Any:

@@ -72,7 +72,7 @@ class ScenePage(QWidget):
         command(view, "Zoom in", ("+", "="), partial(self.frame_view.zoom, 2))
         command(view, "Zoom out", ("-",), partial(self.frame_view.zoom, 0.5))
         command(view, "Fit", ("R",), self.frame_view.fit)
-        self._depth = toggle(view, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
+        self.depth = toggle(view, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
         for text, key, preference in (("Zoom follows the sticker", "Shift+F", "follow"), ("Loupe", "M", "loupe")):
             toggle(view, text, (key,), session.preferences[preference], partial(self._prefer, preference))
 
@@ -82,7 +82,7 @@ class ScenePage(QWidget):
 
     def _lay_out(self) -> None:
         views = row(tool_button(self._frame_shown, True), tool_button(self._sheet_shown, True), spacing=4)
-        aids = (self._undo, self._redo, self._depth, self.labelling.snap)
+        aids = (self._undo, self._redo, self.depth, self.labelling.snap)
         tools = row(*(tool_button(action, flat=True) for action in aids), spacing=2)
         tracking = row(self.tracker_picker, tool_button(self.labelling.track, True), spacing=4)
         self.place.setProperty("role", "muted")

@@ -78,8 +78,6 @@ class Session(QObject):
     def close(self) -> None:
         if self.is_open:
             self.is_open = self.is_nudging = False
-            self.tracking.cancel()
-            self.assessing.cancel()
             stop_tasks(self)
             self.editor.scene.close()
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QThread, Signal
+from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from pumpire_studio.core.errors import Cancelled, PumpireError, explain
@@ -12,6 +12,7 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.gui.widgets import plain_label, tell
 
 _REPORT_EVERY_S = 0.03
+_START_AFTER_MS = 20
 
 
 class Task(QThread):
@@ -61,6 +62,8 @@ class Task(QThread):
 
 def stop_tasks(owner: QObject) -> None:
     """Call before `owner` goes: Qt aborts the process if a running thread is destroyed."""
+    for latest in owner.findChildren(LatestTask):
+        latest.cancel()
     tasks = owner.findChildren(Task)
     for task in tasks:
         task.cancel()
@@ -110,6 +113,9 @@ class LatestTask(QObject):
         self._running: Task | None = None
         self._waiting: Callable[[Progress], Any] | None = None
         self._wanted = False
+        # The pause lets the window paint the edit that asked for the work, before the two compete for Python.
+        self._starter = QTimer(self, singleShot=True, interval=_START_AFTER_MS)
+        self._starter.timeout.connect(self._start_waiting)
 
     @property
     def busy(self) -> bool:
@@ -118,7 +124,7 @@ class LatestTask(QObject):
     def request(self, work: Callable[[Progress], Any]) -> None:
         self._abandon()
         self._waiting = work
-        self._start_waiting()
+        self._starter.start()
         self.busy_changed.emit()
 
     def cancel(self) -> None:
@@ -144,5 +150,5 @@ class LatestTask(QObject):
         wanted, self._wanted, self._running = self._wanted, False, None
         if wanted:
             deliver()
-        self._start_waiting()
+        self._starter.start()
         self.busy_changed.emit()

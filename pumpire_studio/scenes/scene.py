@@ -8,7 +8,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from pumpire_studio.core.annotation import ANNOTATION_VERSION, Annotation
-from pumpire_studio.core.documents import read_document
+from pumpire_studio.core.documents import parse_json, read_bounded, read_document, validate
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.files import (
     PARTIAL_PREFIX,
@@ -45,6 +45,7 @@ class Scene:
         self.recording = Recording(self.folder / FRAMES_FILE)
         try:
             self._opened_frames = self._frames_on_disk()
+            self._content: bytes | None = None
             self.reload()
         except BaseException:
             self.close()
@@ -65,14 +66,18 @@ class Scene:
 
     def reload(self) -> None:
         path = self.folder / ANNOTATION_FILE
-        annotation = read_annotation(self.folder)
         if self._frames_on_disk() != self._opened_frames:
             raise PumpireError(f"The frames of {self.name} have changed on disk; open it again.")
+        if not path.exists():
+            raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
+        if (content := read_bounded(path)) == self._content:
+            return
+        annotation = validate(Annotation, parse_json(content, path), path, ANNOTATION_VERSION)
         if annotation.recording_id != self.recording.info.recording_id:
             raise PumpireError(f"{path} belongs to another recording than the {FRAMES_FILE} beside it.")
         if absent := [frame for frame in annotation.chosen if frame not in self.recording]:
             raise PumpireError(f"{path} chooses frame {absent[0]}, which {FRAMES_FILE} does not hold.")
-        self.annotation = annotation
+        self.annotation, self._content = annotation, content
 
     def update(self, edit: Edit) -> Annotation:
         """Apply `edit` to what is on disk now, and save it: another process's edits are built on, never lost."""
@@ -80,9 +85,8 @@ class Scene:
             self.reload()
             edited = edit(self.annotation)
             if edited != self.annotation:
-                write_annotation(self.folder, edited)
-            self.annotation = edited
-        return edited
+                self._content, self.annotation = write_annotation(self.folder, edited), edited
+        return self.annotation
 
     def _frames_on_disk(self) -> tuple[int, int]:
         """Changes when frames.h5 is replaced, which an open file never notices."""
@@ -111,16 +115,10 @@ def is_scene(folder: Path) -> bool:
     return (folder / FRAMES_FILE).exists() or (folder / ANNOTATION_FILE).exists()
 
 
-def read_annotation(folder: Path) -> Annotation:
-    path = folder / ANNOTATION_FILE
-    if not path.exists():
-        raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
-    return read_document(Annotation, path, ANNOTATION_VERSION)
-
-
-def write_annotation(folder: Path, annotation: Annotation) -> None:
-    text = annotation.model_dump_json(indent=1, exclude_defaults=True)
-    write_atomically(folder / ANNOTATION_FILE, f"{text}\n".encode())
+def write_annotation(folder: Path, annotation: Annotation) -> bytes:
+    content = f"{annotation.model_dump_json(indent=1, exclude_defaults=True)}\n".encode()
+    write_atomically(folder / ANNOTATION_FILE, content)
+    return content
 
 
 def first_annotation(info: RecordingInfo, numbers: list[int]) -> Annotation:
@@ -160,7 +158,7 @@ def finish_recording(folder: Path, progress: Progress = silent) -> None:
         if unused >= _UNUSED_WORTH_COMPACTING:
             _compact(folder / FRAMES_FILE, progress)
         flush_to_disk(folder / FRAMES_FILE)
-        annotation = read_annotation(folder)
+        annotation = read_document(Annotation, folder / ANNOTATION_FILE, ANNOTATION_VERSION)
         write_annotation(folder, annotation.but(chosen=choose_frames(annotation, numbers)))
         (folder / UNFINISHED_FILE).unlink()
 

@@ -1,0 +1,42 @@
+"""Takes the manual's screenshots from simulated scenes: `xvfb-run python docs/screenshots.py`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from pumpire_studio import make_demo
+from pumpire_studio.gui.main_window import MainWindow
+from pumpire_studio.gui.preferences import Preferences
+from pumpire_studio.gui.theme import apply_theme
+
+
+def photograph(window: MainWindow, name: str) -> None:
+    QTest.qWait(1000)
+    while window.session.assessing.busy:
+        QTest.qWait(100)
+    window.grab().save(str(Path(__file__).parent / "images" / f"{name}.png"))
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.environ["XDG_CONFIG_HOME"] = scratch
+    app, workspace = QApplication([]), make_demo(Path(scratch, "Demo"))
+    apply_theme(app, "dark")
+    window = MainWindow(Preferences())
+    window.setFixedSize(1366, 768)
+    window.show()
+    window.open_workspace(workspace / "desk")
+    window.page.show_view(window.page.frame_view)
+    window.session.go_to(window.session.annotation.chosen[20])
+    photograph(window, "window")
+    window.page.show_view(window.page.sheet)
+    photograph(window, "sheet")
+    apply_theme(app, "light")
+    window.show_scene(workspace / "glass pane")
+    window.page.show_view(window.page.frame_view)
+    window.page.depth.trigger()
+    window.session.go_to(window.session.annotation.chosen[44])
+    photograph(window, "frame")
+    window.close()
