@@ -1,7 +1,7 @@
 """Noticing a disc that is partly covered.
 
-What is left of it can pass for a neat smaller ellipse, with its centre in the wrong place. But something in front
-covers a sticker much faster than a change of view can shrink it, so the frames around give it away.
+What is left of it can pass for a neat smaller ellipse, with its centre in the wrong place. While tracking, only
+earlier frames can say how large it should be; this looks back over a finished sweep, and asks the later ones too.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pumpire_studio.tracking.discs import radii
-from pumpire_studio.tracking.sightings import Sighting
+from pumpire_studio.tracking.sightings import Sighting, is_cut
 
 _LARGEST_SHORTFALL_PX = 0.7  # of a radius; the centre is off by about as much
 _NEIGHBOURS = 48
@@ -45,9 +45,10 @@ def partly_covered(sightings: list[Sighting], viewpoints: list[Viewpoint]) -> np
         shorter * (foreshortening - 0.03 - 0.2 * turned) - sizes[:, 1:],
     )
     # A straight cut shows in the outline, and then a change of view is no excuse for being smaller.
-    lopsidedness = np.array([sighting.lopsidedness for sighting in sightings])
-    is_cut = lopsidedness > 0.08 + 2 * np.median(lopsidedness)
-    shortfalls[is_cut] = np.maximum(shortfalls, np.where(turned < 1, shorter - sizes[:, 1:], 0))[is_cut]
+    lopsidedness = [sighting.lopsidedness for sighting in sightings]
+    usual = float(np.median(lopsidedness))
+    cut = [is_cut(value, usual) for value in lopsidedness]
+    shortfalls[cut] = np.maximum(shortfalls, np.where(turned < 1, shorter - sizes[:, 1:], 0))[cut]
     # A smeared outline wavers from frame to frame by itself.
     wavering = np.median(np.abs(np.diff(sizes[:, 1] / scales, prepend=0)) * scales)
     return shortfalls.max(axis=1) > _LARGEST_SHORTFALL_PX + min(wavering, 0.3)

@@ -9,7 +9,7 @@ from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.disc_fits import DiscFits, has_mark
 from pumpire_studio.tracking.discs import DIRECTIONS, Disc, radii
 from pumpire_studio.tracking.searching import SearchArea, distinct
-from pumpire_studio.tracking.sightings import CONCEIVABLE, CONVINCING, Doubt, Likeness, Sighting, distance
+from pumpire_studio.tracking.sightings import CONCEIVABLE, CONVINCING, Doubt, Likeness, Sighting, distance, is_cut
 from pumpire_studio.tracking.snapping import disc_under
 
 _LIGHT_CHANGE = 1.8  # in grey levels, as when a sticker passes from deep shadow into the sun
@@ -50,7 +50,7 @@ class DiscFinder:
         if self._is_cut_off(disc):
             flaw = Doubt.CUT_OFF
         elif (
-            shrunk > (0.5 if likeness.is_cut(disc.lopsidedness) else 1.2)
+            shrunk > (0.5 if is_cut(disc.lopsidedness, likeness.lopsidedness) else 1.2)
             or disc.support < (0.95 if grown > 1 else 0.75)
             or disc.mottling > 0.45
         ):

@@ -1,6 +1,6 @@
 """Labels for a whole scene, from the few that a person placed."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.claims import Taken, follow_apart
 from pumpire_studio.tracking.disc_finder import DiscFinder
 from pumpire_studio.tracking.discs import radii
-from pumpire_studio.tracking.following import Follower
+from pumpire_studio.tracking.following import follow
 from pumpire_studio.tracking.motion import CameraMotion, camera_motion
 from pumpire_studio.tracking.patch_finder import PatchFinder
 from pumpire_studio.tracking.proposals import Anchors, Propagator, Proposal, Proposals
 from pumpire_studio.tracking.sightings import Doubt, Finder, Findings, Sighting
+from pumpire_studio.tracking.sweep import Quarry
 
 _FRAMES_TO_SAMPLE = 6
 _SMEARED_RATIO = 1.6  # of the edge's width to that in the sticker's sharper frames
@@ -43,11 +44,11 @@ class SceneTracker:
             return {}
         proposals = self._propose(annotation, anchors, progress) if tracker == "cotracker3" else {}
 
-        def follow(sticker: str, taken: Taken) -> Findings:
+        def follow_one(sticker: str, taken: Taken) -> Findings:
             return self._follow(sticker, anchors[sticker], proposals.get(sticker, {}), taken, progress)
 
         labels: Labels = {}
-        for sticker, findings in follow_apart(list(anchors), follow).items():
+        for sticker, findings in follow_apart(list(anchors), follow_one).items():
             for frame, label in _as_labels(findings, tracker).items():
                 if not ((existing := annotation.label(frame, sticker)) and existing.by_person):
                     labels.setdefault(frame, {})[sticker] = label
@@ -71,19 +72,20 @@ class SceneTracker:
         slot, inputs = (sticker, bool(taken)), (anchors, proposals, taken)
         if slot in self._followed and self._followed[slot][0] == inputs:
             return self._followed[slot][1]
-        self.prepare(progress)
-        stage = f"Following {sticker}"
+        motion = self.prepare(progress)
 
-        def follow(finder: Finder, looks: dict[int, Sighting]) -> Findings:
-            follower = Follower(self._recording, self.prepare(), finder, anchors, looks, proposals, taken)
-            return follower.follow(lambda done, total: progress(stage, done, total))
+        def follow_with(finder: Finder, looks: dict[int, Sighting]) -> Findings:
+            quarry = Quarry(self._recording, motion, finder, anchors, looks, proposals, taken)
+            return follow(quarry, partial(progress, f"Following {sticker}"))
 
         discs = {frame: disc for frame, point in anchors.items() if (disc := self._disc_at(frame, point))}
         if not discs:
-            findings = follow(self._patches, {f: self._patches.at_anchor(f, np.array(p)) for f, p in anchors.items()})
+            findings = follow_with(
+                self._patches, {f: self._patches.at_anchor(f, np.array(p)) for f, p in anchors.items()}
+            )
             discs = self._disc_elsewhere(findings, anchors)
         if discs:
-            findings = follow(self._discs, discs)
+            findings = follow_with(self._discs, discs)
         self._followed[slot] = (inputs, findings)
         return findings
 

@@ -57,10 +57,6 @@ class Likeness(NamedTuple):
     lopsidedness: float
     """What is usual for this sticker."""
 
-    def is_cut(self, lopsidedness: float) -> bool:
-        """A straight cut across a disc leaves it more lopsided than usual."""
-        return lopsidedness > 0.1 + 1.5 * self.lopsidedness
-
 
 class Finder(Protocol):
     """Measures one kind of target in the image, and in nothing else."""
@@ -90,6 +86,11 @@ class Finding(NamedTuple):
 
 Findings = dict[int, Finding]
 """One sticker's, by frame."""
+
+
+def is_cut(lopsidedness: float, usual: float) -> bool:
+    """A straight cut across a disc leaves it more lopsided than usual."""
+    return lopsidedness > 0.1 + 1.5 * usual
 
 
 def distance(first: np.ndarray, second: np.ndarray) -> float:

@@ -213,3 +213,22 @@ def test_cotracker_that_is_not_set_up_is_refused(simulated):
     scene, clip = simulated("plain")
     with pytest.raises(PumpireError):
         SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 0), "cotracker3")
+
+
+@pytest.mark.parametrize("frames_to_cross", [6, 18])
+def test_a_covering_is_not_mistaken_for_a_change_of_view(simulated, tmp_path, frames_to_cross):
+    source, clip = simulated("plain")
+
+    def covered(number):
+        frame, true = source.recording.original(number), clip.truth(number)["A"]
+        u, v = true.position
+        edge = u + true.radius_px * max(2 * (abs(number - 35) - 3) / frames_to_cross - 1, -1.5)
+        frame.color[round(v) - 30 : round(v) + 30, round(edge) : round(edge) + 40] = (90, 70, 50)
+        return frame
+
+    create_scene(tmp_path / "covered", clip.info, map(covered, range(64)))
+    with Scene(tmp_path / "covered") as scene:
+        labels = track_a(scene, {2: clip.truth(2)["A"].position})
+    confident = {frame: label for frame, label in labels.items() if label.state == "confident"}
+    assert max(error(label, clip.truth(frame)["A"].position) for frame, label in confident.items()) < 1.6
+    assert confident.keys() >= {*range(3, 12), *range(59, 64)}
