@@ -2,8 +2,6 @@
 
 import math
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,6 +11,7 @@ import cv2
 import numpy as np
 
 from benchmarks.figures import Figure, report, seconds
+from benchmarks.release import timed_command
 from pumpire_studio.capture.simulator import KINDS, SimulatedClip
 from pumpire_studio.core.annotation import Annotation, Label, Labels
 from pumpire_studio.core.camera import Point
@@ -26,13 +25,6 @@ from pumpire_studio.tracking.survey import survey
 BASELINE = "Lucas-Kanade"
 SEED = 2026
 ANCHOR = 8
-# A program of its own, so that the peak of memory is the command's alone.
-_PEAK_OF_COMMAND = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 @dataclass
@@ -89,15 +81,14 @@ def _speed(folder: Path, frames: int) -> Iterator[Figure]:
     clip = SimulatedClip("occlusion", SEED, frames)
     create_scene(folder, clip.info, clip)
     points = [f"--point={sticker}={u},{v}" for sticker, (u, v) in _clicks(clip, ANCHOR).items()]
-    command = [sys.executable, "-m", "pumpire_studio", "track", str(folder), f"--frame={ANCHOR}", *points]
-    whole_s, peak = map(float, subprocess.check_output([sys.executable, "-c", _PEAK_OF_COMMAND, *command]).split())
+    whole_s, peak_mb = timed_command(folder.parent, "track", folder, f"--frame={ANCHOR}", *points)
     with Scene(folder) as scene:
         recording, annotation = scene.recording, scene.annotation
         baseline_s = seconds(partial(_lucas_kanade, recording, clip))
         yield Figure(
             f"track, whole command, {frames} frames", whole_s, "s", baseline_s, f"{BASELINE}, without start-up"
         )
-        yield Figure(f"track, peak memory, {frames} frames", peak / (1e9 if sys.platform == "darwin" else 1e6), "GB")
+        yield Figure(f"track, peak memory, {frames} frames", peak_mb, "MB")
 
         propagation = Propagation(recording)
         propagation.track(annotation, "builtin", silent)

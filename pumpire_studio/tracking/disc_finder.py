@@ -14,6 +14,8 @@ from pumpire_studio.tracking.snapping import disc_under
 
 _LIGHT_CHANGE = 1.8  # in grey levels, as when a sticker passes from deep shadow into the sun
 _MOST_FITS = 20
+# Shares of ink, mark and surroundings. Those below zero undo the blur of the frame that the look came from.
+_MIXES = np.array([(1 - a - b, a, b) for a in np.arange(-0.3, 0.4, 0.15) for b in np.arange(-0.3, 0.4, 0.15)])
 
 
 class DiscFinder:
@@ -106,14 +108,14 @@ def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:
 def _mismatch(disc: Disc, likeness: Likeness, misfit: float) -> float:
     """Each difference counts in units that a sticker exceeds in about one frame in twenty, and none is fatal alone."""
     ink, core = likeness.look
-    gain = min(max(disc.ink @ ink / (ink @ ink + 1), 1 / _LIGHT_CHANGE), _LIGHT_CHANGE)
-    # Blur dilutes every colour with its surroundings.
-    dilution = 1 + 3 * max(abs(math.log(disc.softness / likeness.softness)) - 0.15, 0)
-    contrast, mark = dilution * (disc.contrast + 1), distance(core, ink)
+    # Blur dilutes every colour with those beside it, the more so the smaller the disc.
+    blurring = disc.softness / likeness.softness * likeness.radius / radii(likeness.axes)[1]
+    dilution = 1 + 3 * max(abs(math.log(blurring)) - 0.2, 0)
+    contrast, mark = max(disc.contrast, distance(ink, disc.surround)) + 1, distance(core, ink)
+    hue = _unexplained_colour(disc, ink, core) / contrast / 0.1
     differences = (
-        distance(disc.ink, gain * ink) / contrast / 0.08,
-        distance(disc.ink, ink) / contrast / 0.25,
-        (distance(disc.core, disc.ink) - mark) / max(dilution * mark, contrast) / 0.2,
+        distance(disc.ink, ink) / contrast / dilution / 0.18,
+        (distance(disc.core, disc.ink) - mark) / max(mark, contrast) / dilution / 0.2,
         (1 - disc.support) / 0.12,
         disc.roughness / (0.25 + 0.01 * disc.radii[0]),
         disc.mottling / 0.2,
@@ -121,4 +123,11 @@ def _mismatch(disc: Disc, likeness: Likeness, misfit: float) -> float:
         max(disc.softness / likeness.softness - 1, 0) / 0.3,
         misfit / 0.6,
     )
-    return sum(math.log1p(difference**2) for difference in differences)
+    return 2.5 * math.log1p(hue**2) + sum(math.log1p(difference**2) for difference in differences)
+
+
+def _unexplained_colour(disc: Disc, ink: np.ndarray, core: np.ndarray) -> float:
+    """How far the disc's ink is from any that `ink` could become, in other light or blurred with its neighbours."""
+    mixes = _MIXES @ np.array([ink, core, disc.surround])
+    gains = (mixes @ disc.ink / (np.square(mixes).sum(axis=1) + 1)).clip(1 / _LIGHT_CHANGE, _LIGHT_CHANGE)
+    return math.sqrt(np.square(gains[:, None] * mixes - disc.ink).sum(axis=1).min())

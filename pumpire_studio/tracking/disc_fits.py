@@ -68,7 +68,13 @@ class DiscFits:
         if blemish > 0.35:
             return None
         return replace(
-            mark, ink=ink, contrast=contrast, mottling=blemish / 2, axes=likeness.axes, softness=likeness.softness
+            mark,
+            ink=ink,
+            surround=mark.core,
+            contrast=contrast,
+            mottling=blemish / 2,
+            axes=likeness.axes,
+            softness=likeness.softness,
         )
 
 

@@ -59,6 +59,8 @@ class Disc:
     """The colour just inside the outline."""
     core: np.ndarray
     """The colour at the centre."""
+    surround: np.ndarray
+    """The typical colour just outside."""
     contrast: float
     """Between the ink and what surrounds it, in grey levels."""
     support: float
@@ -104,9 +106,7 @@ def fit_disc(
         )
         profiles = window.sample(centre + (1 + offsets)[..., None] * spokes[:, None])
         ink = np.sort(profiles[:, _RIM], axis=0)[_RAYS // 2]
-        # A rim that darkens to one side is in shadow, unless we are still off the centre.
-        inks = _shaded(profiles[:, _RIM], ink) if round_number else ink
-        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, inks)
+        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink)
         if np.count_nonzero(clarity) < _RAYS / 3:
             return None
         softness = max(float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]), 1)
@@ -132,6 +132,7 @@ def fit_disc(
         axes=axes,
         ink=ink,
         core=window.sample(centre[None, None])[0, 0],
+        surround=np.sort(profiles[:, -2], axis=0)[_RAYS // 2],
         contrast=contrast,
         support=support,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),

@@ -73,7 +73,9 @@ def _vote(
 def _verdict(sighting: Sighting, margin: float, expected: Expectation) -> Finding:
     deviation = _deviations(sighting.position, expected)
     # A jolt can put a sticker anywhere nearby, but it does not also change its look.
-    surprise = min(_surprise(sighting.position, expected), _COST_OF_HIDING if expected.after_gap else _COST_OF_A_JOLT)
+    surprise = min(
+        float(_surprise(sighting.position, expected)), _COST_OF_HIDING if expected.after_gap else _COST_OF_A_JOLT
+    )
     evidence = _COST_OF_HIDING - sighting.mismatch - surprise
     could_be_it = evidence > 0 or (sighting.mismatch < CONVINCING and deviation < _PLAUSIBLE_DEVIATIONS)
     if not could_be_it or (margin < -_DECISIVE_MARGIN and deviation > 1):
@@ -83,7 +85,7 @@ def _verdict(sighting: Sighting, margin: float, expected: Expectation) -> Findin
     if margin < _DECISIVE_MARGIN:
         return Finding(sighting, Doubt.LOOKALIKE)
     # Far from where it was expected, only its look vouches for it.
-    is_far = distance(sighting.position, expected.position) > 1.5 * radii(expected.likeness.axes)[0]
+    is_far = distance(sighting.position, expected.position) > max(2.5, radii(expected.likeness.axes)[1])
     if sighting.mismatch > expected.usual_mismatch + _DECISIVE_MARGIN and (is_far or evidence < _DECISIVE_MARGIN):
         return Finding(sighting, Doubt.CHANGED)
     if evidence < _DECISIVE_MARGIN or (expected.after_gap and deviation > _PLAUSIBLE_DEVIATIONS):

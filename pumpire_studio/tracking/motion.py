@@ -43,6 +43,11 @@ class CameraMotion:
         return np.array(list(accumulate(self.transforms, lambda pose, step: step @ pose, initial=np.eye(4))))
 
     @cached_property
+    def corners(self) -> np.ndarray:
+        """How many each step rests on. Among bare walls there are few, and a step may slide along their edges."""
+        return np.isfinite(self.flows[:, :, 0, 0]).sum(axis=1)
+
+    @cached_property
     def stretches(self) -> np.ndarray:
         """For each frame, a number that it shares with the frames that metric steps join it to."""
         return np.concatenate([[0], np.cumsum(~self.metric)])

@@ -20,7 +20,8 @@ class SearchArea:
         self._shrink = shrink
         self._origin = np.clip(around - reach, 0, size).astype(int)
         width, height = ((np.clip(around + reach + 1, 0, size).astype(int) - self._origin) // shrink).tolist()
-        self.pixels = recording.color_crop(frame, *self._origin.tolist(), width * shrink, height * shrink)
+        left, top = self._origin.tolist()
+        self.pixels = recording.color_crop(frame, left, top, width * shrink, height * shrink)
         if shrink > 1 and self.pixels.size:
             self.pixels = cv2.resize(self.pixels, (width, height), interpolation=cv2.INTER_AREA)
 

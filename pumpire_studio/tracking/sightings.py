@@ -54,6 +54,8 @@ class Likeness(NamedTuple):
     slack: np.ndarray | float
     """By how many pixels its radius may differ from that of `axes`: one figure, or one for each direction."""
     softness: float
+    radius: float
+    """These two were measured where `look` was."""
     lopsidedness: float
     """What is usual for this sticker."""
 

@@ -50,8 +50,7 @@ def survey(recording: Recording, annotation: Annotation, progress: Progress = si
     motion = camera_motion(recording, progress)
     rays = {name: Rays.through(track, frames, recording.intrinsics, motion) for name, track in pixels.items()}
     # Among bare walls, odometry itself may jump.
-    corners = np.isfinite(motion.flows[:, :, 0, 0]).sum(axis=1)
-    jump_px = _SMALLEST_JUMP_PX * (1 if np.median(corners) >= _PLENTY_OF_CORNERS else 6)
+    jump_px = _SMALLEST_JUMP_PX * (1 if np.percentile(motion.corners, 25) >= _PLENTY_OF_CORNERS else 6)
     strays = dict(zip(rays, stray_rays(list(rays.values()), frames, jump_px / recording.intrinsics.fx), strict=True))
     rays = {name: rays[name].without(stray) for name, stray in strays.items()}
     lengths = {

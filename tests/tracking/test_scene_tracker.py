@@ -232,3 +232,12 @@ def test_a_covering_is_not_mistaken_for_a_change_of_view(simulated, tmp_path, fr
     confident = {frame: label for frame, label in labels.items() if label.state == "confident"}
     assert max(error(label, clip.truth(frame)["A"].position) for frame, label in confident.items()) < 1.6
     assert confident.keys() >= {*range(3, 12), *range(59, 64)}
+
+
+@pytest.mark.parametrize("impostor", [{"radius": 6, "ink": WHITE}, {"radius": 9, "ink": WHITE, "squash": 0.3}])
+def test_a_blob_of_another_colour_in_its_place_is_not_the_sticker(tmp_path, impostor):
+    sticker = paint(0.4 * backdrop(), (100, 120), 6, (220, 200, 40), BLACK)
+    blob = paint(0.4 * backdrop(), (102, 121), **impostor)
+    with painted_scene(tmp_path / "scene", [sticker] * 6 + [blob] * 6 + [sticker] * 2) as scene:
+        labels = track_a(scene, {0: (100, 120)})
+    assert [frame for frame, label in sorted(labels.items()) if label.state != "confident"] == list(range(6, 12))
