@@ -36,7 +36,7 @@ with tempfile.TemporaryDirectory() as scratch:
     apply_theme(app, "light")
     window.show_scene(workspace / "glass pane")
     window.page.show_view(window.page.frame_view)
-    window.page.depth.trigger()
+    window.page.depth_overlay.trigger()
     window.session.go_to(window.session.annotation.chosen[44])
     photograph(window, "frame")
     window.close()

@@ -12,6 +12,7 @@ from .review.actions import approve_scene as approve_scene
 from .review.actions import set_scene as set_scene
 from .review.actions import show_scene as show_scene
 from .review.actions import track_scene as track_scene
+from .review.actions import withdraw_approval as withdraw_approval
 from .scenes.scene import Scene as Scene
 from .scoring.predict import predict as predict
 from .scoring.score import score_release as score_release

@@ -32,7 +32,7 @@ def track(
     with progress_bar() as progress:
         tracked = track_scene(scene, frame, points, tracker, snap, progress)
     states = count_states([tracked.state(number, name) for number in tracked.chosen for name in tracked.stickers])
-    print(f"{len(tracked.chosen)} frames chosen; labels: {states}.")
+    print(f"{len(tracked.chosen)} frames chosen; labels: {states or 'none'}.")
 
 
 def _parse_point(text: str) -> tuple[str, tuple[float, float]]:
@@ -83,11 +83,16 @@ def show(scene: SceneFolder, as_json: Annotated[bool, typer.Option("--json", hel
 def approve(
     scene: SceneFolder,
     override: Annotated[str | None, typer.Option(metavar="REASON", help="Why the warnings do not apply.")] = None,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take an approval back instead.")] = False,
 ) -> None:
     """Approve a scene for release."""
-    from pumpire_studio.review.actions import approve_scene
+    from pumpire_studio.review.actions import approve_scene, withdraw_approval
     from pumpire_studio.review.approval import NeedsReason
 
+    if withdraw:
+        withdraw_approval(scene)
+        print("Not approved.")
+        return
     try:
         with progress_bar() as progress:
             annotation = approve_scene(scene, override, progress)
@@ -105,4 +110,4 @@ def list_scenes(workspace: Annotated[Path, typer.Argument(help="The folder that 
     summaries = [read_summary(folder) for folder in scene_folders(workspace)]
     for scene in summaries:
         print(f"{scene.status:13} {scene.split or '':7} {scene.folder.name}  {scene.fault or ', '.join(scene.tags)}")
-    print(" · ".join(filter(None, [f"{len(summaries)} scenes", tally(summaries)])))
+    print(tally(len(summaries), summaries))

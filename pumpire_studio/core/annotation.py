@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, model_val
 
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.documents import Record
+from pumpire_studio.core.limits import LONGEST_TAPE_M, MAX_IMAGE_SIDE, SHORTEST_TAPE_M
 
 ANNOTATION_VERSION = 1
 _TYPICAL_RADIUS_PX = 6.0
@@ -21,6 +22,9 @@ TRACKERS: tuple[TrackerName, ...] = get_args(TrackerName)
 ENVIRONMENTS: tuple[Environment, ...] = get_args(Environment)
 SURFACES: tuple[Surface, ...] = get_args(Surface)
 
+_Coordinate = Annotated[float, Field(ge=-MAX_IMAGE_SIDE, le=2 * MAX_IMAGE_SIDE)]
+Position = tuple[_Coordinate, _Coordinate]
+
 
 class _Stored(Record):
     # A key that we ignored would be erased by the next save.
@@ -30,7 +34,7 @@ class _Stored(Record):
 class Label(_Stored):
     """Where one sticker is in one frame. No position means that it is hidden there."""
 
-    position: Point | None
+    position: Position | None
     origin: Origin
     doubt: str | None = None
     accepted: bool = False
@@ -59,7 +63,7 @@ Labels = dict[NonNegativeInt, dict[str, Label]]
 
 class Pair(_Stored):
     stickers: tuple[str, str]
-    readings_m: tuple[PositiveFloat, ...] = ()
+    readings_m: tuple[Annotated[float, Field(ge=SHORTEST_TAPE_M, le=LONGEST_TAPE_M)], ...] = ()
 
     @property
     def name(self) -> str:
@@ -83,7 +87,7 @@ class AuditClick(_Stored):
 
     frame: NonNegativeInt
     sticker: str
-    position: Point
+    position: Position
 
 
 class Annotation(_Stored):
@@ -102,6 +106,8 @@ class Annotation(_Stored):
     """Frames that a person ruled out."""
     pinned: tuple[NonNegativeInt, ...] = ()
     """Frames that a person swapped in."""
+    stale: tuple[str, ...] = ()
+    """The stickers whose anchors have changed since they were last tracked."""
     audit: tuple[AuditClick, ...] = ()
     labels: Labels = Field(default_factory=dict)
 
@@ -118,13 +124,15 @@ class Annotation(_Stored):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        named = {name for pair in self.pairs for name in pair.stickers}.union(*self.labels.values())
+        named = {name for pair in self.pairs for name in pair.stickers}.union(self.stale, *self.labels.values())
         if unknown := named - set(self.stickers):
             raise ValueError(f"{min(unknown)!r} is not among the stickers")
         if len(set(self.stickers)) < len(self.stickers) or any(len(set(pair.stickers)) < 2 for pair in self.pairs):
             raise ValueError("a sticker is named twice")
         if list(self.chosen) != sorted(set(self.chosen)):
             raise ValueError("the chosen frames are not distinct and in order")
+        if self.trim and self.trim[0] > self.trim[1]:
+            raise ValueError("the trim ends before it starts")
         return self
 
     def label(self, frame: int, sticker: str) -> Label | None:

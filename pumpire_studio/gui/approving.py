@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from pumpire_studio.core.errors import PumpireError
@@ -10,6 +10,8 @@ from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.widgets import TextPrompt
 from pumpire_studio.review.approval import NeedsReason, approve
 from pumpire_studio.review.checks import Assessment
+
+_LEAST_LOOK_MS = 1000
 
 
 class Approving(QObject):
@@ -19,6 +21,8 @@ class Approving(QObject):
         super().__init__(parent)
         self._session, self._parent = session, parent
         self._awaits_checks = False
+        # The second half of a double click, or a bounced key, must not approve a scene that nobody has seen.
+        self._just_moved_on = QTimer(self, singleShot=True, interval=_LEAST_LOOK_MS)
         session.edited.connect(self._forget)
         session.assessing.failed.connect(self._forget)
         session.assessed.connect(self._resume)
@@ -27,7 +31,9 @@ class Approving(QObject):
         session, assessment = self._session, self._session.assessment
         session.finish_nudge()
         self._awaits_checks = False
-        if session.tracking.busy:
+        if self._just_moved_on.isActive():
+            session.refused.emit("This is the next scene; look at its labels before approving.")
+        elif session.tracking.busy:
             session.refused.emit("Tracking is still running; look at its labels before approving.")
         elif session.assessing.busy:
             self._awaits_checks = True
@@ -58,4 +64,7 @@ class Approving(QObject):
         edit = partial(approve, assessment=assessment, reason=reason)
         edit(self._session.annotation)  # raises what stands in the way, for the caller to ask about
         if self._session.apply("Approve", edit) and not self._session.save_fault:
+            approved = self._session.folder
             self.approved.emit()
+            if self._session.folder != approved:
+                self._just_moved_on.start()

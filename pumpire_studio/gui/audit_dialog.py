@@ -12,7 +12,7 @@ from pumpire_studio.gui.pictures import magnified
 from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.viewport import square_view
 from pumpire_studio.gui.widgets import button, column, plain_label, row
-from pumpire_studio.review.audit import audit_errors_px, draw_sample, record_click
+from pumpire_studio.review.audit import audit_errors_px, clear_audit, draw_sample, record_click
 
 _SIDE = 440
 
@@ -41,8 +41,11 @@ class AuditDialog(QDialog):
         self.picture.clicked.connect(self._record)
         self._skip = button("Cannot tell", self._advance)
         self.setMinimumWidth(_SIDE)
-        buttons = row(self._skip, None, button("Close", self.accept))
+        self.discard = button("Discard this scene's audit", self._discard)
+        buttons = row(self._skip, None, self.discard, button("Close", self.accept))
         self.setLayout(column(self.message, self.picture, buttons, spacing=10, margins=(18, 16)))
+        for made in (self._skip, self.discard):
+            made.setAutoDefault(False)
         self._show()
 
     def _record(self, pointer: QPointF) -> None:
@@ -50,6 +53,10 @@ class AuditDialog(QDialog):
         point = square_view(QRectF(0, 0, _SIDE, _SIDE), view.centre, view.half_width).to_image(pointer)
         self._session.apply("Audit click", partial(record_click, view=view, point=point))
         self._advance()
+
+    def _discard(self) -> None:
+        self._session.apply("Discard the audit", clear_audit)
+        self.accept()
 
     def _advance(self) -> None:
         del self.views[0]

@@ -7,6 +7,7 @@ from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.widgets import button, plain_label, row, set_role
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
+from pumpire_studio.scenes.choice import FEWEST_FRAMES
 
 
 class Guidance(QWidget):
@@ -40,12 +41,13 @@ class Guidance(QWidget):
 
     def _reconsider(self) -> None:
         self._next_step = {
-            "needs clicks": ("Some labels are missing. Press T to track.", ""),
-            "needs length": ("Type the tape length, and press Enter.", ""),
+            "needs tracking": ("The labels are not up to date with your clicks. Press T to track.", "warning"),
+            "too few frames": (f"A release needs {FEWEST_FRAMES} frames that show every sticker.", "warning"),
+            "needs length": ("Enter the tape length, on the right. L goes to its field.", ""),
             "has doubts": ("Some labels are in doubt. Press N to go to the next.", "warning"),
             "to review": ("Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
             "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
-        }[status_of(self._session.annotation)]
+        }.get(status_of(self._session.annotation), ("", ""))
         self.announce("")
 
     def _message(self) -> tuple[str, str]:
@@ -56,10 +58,13 @@ class Guidance(QWidget):
             return self._announcement
         if session.tracking.busy:
             lacks_length = any(pair.length_m is None for pair in session.annotation.pairs)
-            return ("Tracking… Meanwhile, type the tape length.", "") if lacks_length else ("Tracking…", "muted")
+            return ("Tracking… Meanwhile, enter the tape length.", "") if lacks_length else ("Tracking…", "muted")
         if label and label.state == "doubtful":
             reason = (label.doubt or "").rstrip(".")
-            return f"{session.sticker} is in doubt: {reason}. Y accepts it, a click corrects it, H hides it.", "warning"
+            return (
+                f"{session.sticker} is in doubt: {reason}. Drag it to the centre; Y accepts it, H hides it.",
+                "warning",
+            )
         if waiting := awaiting_click(session.annotation):
             if session.sticker in waiting:
                 return f"Click the centre of sticker {session.sticker}, in any frame that shows it clearly.", ""

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
+from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton, QScrollArea
 
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
 from pumpire_studio.gui.check_list import CheckList
@@ -45,8 +45,14 @@ class Inspector(QFrame):
             column(plain_label("Tags", "heading"), row(*(self.tags[word] for word in ENVIRONMENTS)), surfaces),
             column(plain_label("Checks", "heading"), self.checks, spacing=2),
         )
-        self.setLayout(box := column(*sections, self.approve, spacing=14, margins=(12, 12)))
+        body, scroller = QFrame(), QScrollArea(widgetResizable=True)
+        body.setProperty("role", "panel")
+        body.setLayout(box := column(*sections, spacing=14, margins=(12, 0)))
         box.setStretch(3, 1)
+        scroller.setWidget(body)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(column(scroller, row(self.approve, margins=(12, 0)), spacing=10, margins=(0, 12)))
         # The plot waits for the event loop, so that a label appears under the pointer first.
         self._replot = QTimer(self, singleShot=True, interval=15)
         self._replot.timeout.connect(self._refresh_plot)

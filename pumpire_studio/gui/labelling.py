@@ -18,7 +18,7 @@ _NUDGES_PX = {"Ctrl": 0.2, "Ctrl+Shift": 5.0}
 
 
 class Labelling(QObject):
-    def __init__(self, session: Session, menu: QMenu, view_centre: Callable[[], Point]) -> None:
+    def __init__(self, session: Session, menu: QMenu, view_centre: Callable[[], Point | None]) -> None:
         super().__init__(menu)
         self._session, self._view_centre = session, view_centre
         choose = menu.addMenu("Choose a sticker")
@@ -63,9 +63,9 @@ class Labelling(QObject):
         else:
             session.refused.emit("No label is in doubt.")
 
-    def _edit(self, verb: str, edit: Callable, retrack: bool = False, **details: object) -> None:
+    def _edit(self, verb: str, edit: Callable, **details: object) -> None:
         frame, sticker = self._session.frame, self._session.sticker
-        self._session.apply(f"{verb} {sticker}", lambda old: edit(old, frame, sticker, **details), retrack, frame)
+        self._session.apply(f"{verb} {sticker}", lambda old: edit(old, frame, sticker, **details), frame)
 
     def _accept(self) -> None:
         self._edit("Accept", label_edits.accept)
@@ -75,15 +75,17 @@ class Labelling(QObject):
             self._session.place(position, snapping=True)
 
     def _clear(self) -> None:
-        self._edit("Clear", label_edits.set_label, retrack=True, label=None)
+        self._edit("Clear", label_edits.set_label, label=None)
 
     def _exchange(self) -> None:
         annotation, sticker = self._session.annotation, self._session.sticker
         partners = [name for pair in annotation.pairs if sticker in pair.stickers for name in pair.stickers]
         partner = next(name for name in (*partners, *annotation.stickers) if name != sticker)
-        self._edit("Exchange", label_edits.exchange, retrack=True, second=partner)
+        self._edit("Exchange", label_edits.exchange, second=partner)
 
     def _nudge(self, right: float, down: float) -> None:
-        """A sticker with no position here starts from the middle of the view."""
-        u, v = self._session.position or self._view_centre()
-        self._session.nudge((u + right, v + down))
+        """A sticker with no position here starts from the middle of the frame, if that is in view."""
+        if start := self._session.position or self._view_centre():
+            self._session.nudge((start[0] + right, start[1] + down))
+        else:
+            self._session.refused.emit(f"{self._session.sticker} has no position to nudge; open its frame with F.")

@@ -23,6 +23,8 @@ from pumpire_studio.review.overview import summarise
 from pumpire_studio.scenes.scene import finish_recording, is_scene, is_unfinished
 from pumpire_studio.scenes.workspace import scene_folders
 
+_ROOM_FOR_A_TITLE_BAR = QSize(16, 56)
+
 
 class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
@@ -46,7 +48,7 @@ class MainWindow(QMainWindow):
         body.setLayout(row(self.sidebar, self.pages, spacing=1))
         self.setWindowIcon(icon("app"))
         self.setAcceptDrops(True)
-        self.resize(QSize(1440, 860).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1440, 860).boundedTo(self.screen().availableSize() - _ROOM_FOR_A_TITLE_BAR))
         if geometry := preferences["geometry"]:
             self.restoreGeometry(geometry)
         self._summarise_soon = QTimer(self, singleShot=True, interval=50)
@@ -110,7 +112,7 @@ class MainWindow(QMainWindow):
             else:
                 self.preferences["scene"] = str(self.selected)
                 self.show_page(self.page)
-                self.page.focus_view()
+                self.page.focus_work()
         elif self.workspace:
             text = (
                 "Put two stickers in a scene, measure between their centres with a tape, and record it with a "
@@ -133,18 +135,20 @@ class MainWindow(QMainWindow):
 
     def leave_scene(self, then: Callable[[], object] = lambda: None) -> bool:
         """Close the open scene, unless that would lose an edit. If the person lets the edit go, `then` follows."""
-        session = self.session
-        if not session.is_open:
-            return True
-        self.page.inspector.commit()
-        if session.editor.has_unsaved:
-            session.sync()
-        if session.editor.has_unsaved:
-            question = f"{session.save_fault}\n\nLeaving this scene now loses the edits that are not saved."
-            confirm(self, "Not saved", question, "Discard the edits", partial(self._close_scene, then))
-            return False
-        self._close_scene(lambda: None)
-        return True
+        if fault := self.save_pending():
+            question = f"{fault}\n\nLeaving this scene now loses what is not saved."
+            confirm(self, "Not saved", question, "Discard it", partial(self._close_scene, then))
+        elif self.session.is_open:
+            self._close_scene(lambda: None)
+        return not fault
+
+    def save_pending(self) -> str:
+        """Save what is typed or unsaved. Gives the reason if the disk still differs from the window."""
+        if not self.session.is_open:
+            return ""
+        if self.session.editor.has_unsaved:
+            self.session.sync()
+        return self.session.save_fault if self.page.inspector.commit() else "The tape's field holds no valid length."
 
     def _close_scene(self, then: Callable[[], object]) -> None:
         self._summarise_open_scene()

@@ -73,9 +73,7 @@ class Navigation(QObject):
         return self._session.annotation.trim or (numbers[0], numbers[-1])
 
     def _trim(self, span: tuple[int, int] | None) -> None:
-        first, last = self._span()
-        widens = span is None or span[0] < first or span[1] > last
-        self._session.apply("Trim", partial(frame_edits.trim, span=span), retrack=widens)
+        self._session.apply("Trim", partial(frame_edits.trim, span=span))
 
     def _swap_in(self) -> None:
         frame = self._session.frame

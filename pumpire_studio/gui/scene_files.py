@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from platformdirs import user_data_path
 from PySide6.QtCore import QFile, QLocale, QObject
 from PySide6.QtWidgets import QMenu
 
@@ -12,7 +13,7 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.menus import command
 from pumpire_studio.gui.tasks import run_with_dialog
 from pumpire_studio.gui.widgets import TextPrompt, confirm, tell
-from pumpire_studio.scenes.housekeeping import drop_unchosen_frames, rename_scene
+from pumpire_studio.scenes.housekeeping import check_rename, drop_unchosen_frames, rename_scene
 
 if TYPE_CHECKING:
     from pumpire_studio.gui.main_window import MainWindow
@@ -39,6 +40,7 @@ class SceneFiles(QObject):
         )
 
     def _rename(self, folder: Path, name: str) -> None:
+        check_rename(folder, name)
         if not self._window.leave_scene():
             raise PumpireError("The scene has an edit that is not saved yet.")
         try:
@@ -52,6 +54,7 @@ class SceneFiles(QObject):
 
     def _trash(self, folder: Path) -> None:
         if self._window.leave_scene():
+            user_data_path().mkdir(parents=True, exist_ok=True)  # holds the trash, and Qt does not make it
             file = QFile(folder)
             if not file.moveToTrash():
                 tell(self._window, "Move to the trash", f"The scene stays where it is: {file.errorString()}.")

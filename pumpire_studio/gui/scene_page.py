@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenuBar, QPushButton, QStackedWidget, QWidget
 
+from pumpire_studio.core.camera import Point
 from pumpire_studio.gui.approving import Approving
 from pumpire_studio.gui.audit_dialog import AuditDialog
 from pumpire_studio.gui.contact_sheet import ContactSheet
@@ -20,6 +21,7 @@ from pumpire_studio.gui.stickers_dialog import StickersDialog
 from pumpire_studio.gui.timeline import Timeline
 from pumpire_studio.gui.tracker_picker import TrackerPicker
 from pumpire_studio.gui.widgets import ElidedLabel, button, clear_layout, column, plain_label, row, tool_button
+from pumpire_studio.review.approval import withdraw
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
 from pumpire_studio.scenes.choice import eligible_frames
@@ -36,6 +38,8 @@ class ScenePage(QWidget):
         self.views = QStackedWidget()
         self.views.addWidget(self.frame_view)
         self.views.addWidget(self.sheet)
+        (policy := self.views.sizePolicy()).setRetainSizeWhenHidden(True)
+        self.views.setSizePolicy(policy)
         self.title, self._simulated, self.place = ElidedLabel("title"), plain_label("simulated", "muted"), plain_label()
         self._sticker_row = row(spacing=4)
         self._sticker_buttons: dict[str, QPushButton] = {}
@@ -62,6 +66,7 @@ class ScenePage(QWidget):
         command(edit, "Stickers and pairs…", ("Ctrl+K",), lambda: StickersDialog(session, self).open())
         command(edit, "Audit the labels…", ("Ctrl+U",), self._audit)
         command(edit, "Approve and go on", ("G", "Ctrl+Return"), self._approve)
+        command(edit, "Withdraw approval", ("Shift+G",), partial(session.apply, "Withdraw approval", withdraw))
 
         self._frame_shown = toggle(view, "Frame", ("F",), True, lambda _: self.show_view(self.frame_view), "frame")
         self._sheet_shown = toggle(view, "Contact sheet", ("C",), False, lambda _: self.show_view(self.sheet), "sheet")
@@ -72,17 +77,17 @@ class ScenePage(QWidget):
         command(view, "Zoom in", ("+", "="), partial(self.frame_view.zoom, 2))
         command(view, "Zoom out", ("-",), partial(self.frame_view.zoom, 0.5))
         command(view, "Fit", ("R",), self.frame_view.fit)
-        self.depth = toggle(view, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
+        self.depth_overlay = toggle(view, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
         for text, key, preference in (("Zoom follows the sticker", "Shift+F", "follow"), ("Loupe", "M", "loupe")):
             toggle(view, text, (key,), session.preferences[preference], partial(self._prefer, preference))
 
         self.navigation = Navigation(session, frames)
-        self.labelling = Labelling(session, labels, lambda: self.frame_view.viewport.centre)
+        self.labelling = Labelling(session, labels, self._view_centre)
         command(labels, "Set up CoTracker3…", (), self.tracker_picker.set_up_cotracker)
 
     def _lay_out(self) -> None:
         views = row(tool_button(self._frame_shown, True), tool_button(self._sheet_shown, True), spacing=4)
-        aids = (self._undo, self._redo, self.depth, self.labelling.snap)
+        aids = (self._undo, self._redo, self.depth_overlay, self.labelling.snap)
         tools = row(*(tool_button(action, flat=True) for action in aids), spacing=2)
         tracking = row(self.tracker_picker, tool_button(self.labelling.track, True), spacing=4)
         self.place.setProperty("role", "muted")
@@ -90,7 +95,7 @@ class ScenePage(QWidget):
         self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         play = tool_button(self.navigation.play, flat=True)
         header, footer = QFrame(), QFrame()
-        header.setLayout(row(self.title, self._simulated, None, views, tools, tracking, spacing=12, margins=(12, 8)))
+        header.setLayout(row(self.title, self._simulated, None, views, tools, tracking, spacing=8, margins=(12, 8)))
         footer.setLayout(row(play, self._sticker_row, self.timeline, self.place, spacing=8, margins=(12, 6)))
         for strip in (header, footer):
             strip.setProperty("role", "panel")
@@ -118,7 +123,7 @@ class ScenePage(QWidget):
         self.title.setText(session.editor.scene.name)
         self._simulated.setVisible(session.recording.info.device.simulated)
         self._awaits_clicks = bool(awaiting_click(session.annotation))
-        view = "frame" if status_of(session.annotation) == "needs clicks" else "sheet"
+        view = "frame" if status_of(session.annotation) in ("needs clicks", "needs tracking") else "sheet"
         if place := session.preferences[self._place_key()]:
             frame, sticker, view = place
             session.go_to(int(frame), None if self._awaits_clicks else sticker)
@@ -139,13 +144,16 @@ class ScenePage(QWidget):
             self.inspector.focus_tape()
         elif self._awaits_clicks and not awaited:
             self.show_view(self.frame_view)
+            self.focus_view()
 
     def _build_sticker_buttons(self) -> None:
         clear_layout(self._sticker_row)
         self._sticker_buttons = {}
         for index, name in enumerate(self._session.annotation.stickers):
-            text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 44).replace("&", "&&")
+            text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 36).replace("&", "&&")
             chip = button(text, partial(self.labelling.choose, index))
+            chip.setProperty("role", "chip")
+            chip.setFixedWidth(self.fontMetrics().horizontalAdvance(text) + 18)
             chip.setCheckable(True)
             chip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             chip.setToolTip(f"The sticker that a click places ({index + 1})")
@@ -166,6 +174,16 @@ class ScenePage(QWidget):
 
     def focus_view(self) -> None:
         (self.sheet if self._sheet_shown.isChecked() else self.frame_view).setFocus()
+
+    def focus_work(self) -> None:
+        """Where the next keys belong: a length typed at the frame would be taken for commands."""
+        if status_of(self._session.annotation) == "needs length":
+            self.inspector.focus_tape()
+        else:
+            self.focus_view()
+
+    def _view_centre(self) -> Point | None:
+        return self.frame_view.viewport.centre if self.frame_view.isVisible() else None
 
     def _prefer(self, preference: str, on: bool) -> None:
         self._session.preferences[preference] = on

@@ -14,9 +14,11 @@ from pumpire_studio.gui.tasks import LatestTask, stop_tasks
 from pumpire_studio.review.checks import Assessment, assess
 from pumpire_studio.review.editor import Editor, Step, Unsaved
 from pumpire_studio.review.label_edits import place
-from pumpire_studio.review.propagation import Propagation, awaiting_click, click, has_anchors
+from pumpire_studio.review.propagation import Propagation, awaiting_click, click, untracked
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit, Scene
+
+_TRACK = "Track"
 
 
 class Session(QObject):
@@ -39,7 +41,8 @@ class Session(QObject):
         self.assessment: Assessment | None = None
         self.save_fault = ""
         self.tracking, self.assessing = LatestTask(self), LatestTask(self)
-        self._tracked_step: Step | None = None
+        self._tracking_from: Annotation | None = None
+        self._keep_tracked: Callable[[Edit], None]
         self.is_nudging = False
         self.tracking.succeeded.connect(self._take_tracked)
         self.tracking.busy_changed.connect(self._assess_when_idle)
@@ -73,7 +76,7 @@ class Session(QObject):
         self.opened.emit()
         self.edited.emit()
         self.moved.emit()
-        self._settle(retrack=self._has_missing())
+        self._settle()
 
     def close(self) -> None:
         if self.is_open:
@@ -87,11 +90,11 @@ class Session(QObject):
         self.sticker = sticker if sticker in self.annotation.stickers else self.sticker
         self.moved.emit()
 
-    def apply(self, name: str, edit: Edit, retrack: bool = False, frame: int | None = None) -> bool:
+    def apply(self, name: str, edit: Edit, frame: int | None = None) -> bool:
         """Make an edit and save it. False if it was refused, which `refused` has then explained."""
         self.finish_nudge()
-        if made := self._change(partial(self.editor.apply, name, edit, frame)):
-            self._settle(retrack)
+        made = self._change(partial(self.editor.apply, name, edit, frame))
+        self._settle()
         return made
 
     def place(self, point: Point, snapping: bool) -> None:
@@ -102,7 +105,7 @@ class Session(QObject):
             self.refused.emit(str(refusal))
             return
         first_click = self.sticker in awaiting_click(self.annotation)
-        placed = self.apply(f"Place {self.sticker}", edit, retrack=True, frame=self.frame)
+        placed = self.apply(f"Place {self.sticker}", edit, self.frame)
         if placed and first_click and (waiting := awaiting_click(self.annotation)):
             self.go_to(self.frame, waiting[0])
 
@@ -118,7 +121,7 @@ class Session(QObject):
     def finish_nudge(self) -> None:
         if self.is_nudging:
             self.is_nudging = False
-            self._settle(retrack=True)
+            self._settle()
 
     def undo(self) -> None:
         if self.editor.undoable:
@@ -135,17 +138,21 @@ class Session(QObject):
         if self.annotation != before:
             self._settle()
 
-    def track(self, as_part_of: Step | None = None) -> None:
-        self._tracked_step = as_part_of
+    def track(self) -> None:
+        """At the person's own request, and so a step of its own."""
+        self._start_tracking(partial(self.editor.apply, _TRACK))
+
+    def _start_tracking(self, keep: Callable[[Edit], None]) -> None:
+        self._tracking_from, self._keep_tracked = self.annotation, keep
         self.tracking.request(partial(self._propagation.track, self.annotation, self.preferences["tracker"]))
         self.assessing.cancel()
 
     def _travel(self, action: Callable[[], None], step: Step) -> None:
         self.is_nudging = False
         if step.before.labels != step.after.labels:
-            self.tracking.cancel()  # it started from anchors that are about to change
+            self.tracking.cancel()
         self._change(action)
-        self._settle()
+        self._settle(may_track=step.name != _TRACK)
         if step.frame is not None:
             self.go_to(step.frame, next(iter(awaiting_click(self.annotation)), None))
 
@@ -166,20 +173,27 @@ class Session(QObject):
             self.refused.emit(refusal)
         return not refusal
 
-    def _settle(self, retrack: bool = False) -> None:
+    def _settle(self, may_track: bool = True) -> None:
         self.settled.emit()
-        if retrack and has_anchors(self.annotation) and not awaiting_click(self.annotation):
-            self.track(as_part_of=self.editor.undoable[-1] if self.editor.undoable else None)
+        if may_track and self._needs_tracking():
+            last_step = self.editor.undoable[-1] if self.editor.undoable else None
+            self._start_tracking(partial(self.editor.backdate, since=last_step))
         self._assess_when_idle()
+
+    def _needs_tracking(self) -> bool:
+        annotation, source = self.annotation, self._tracking_from
+        if not (stickers := untracked(annotation)) or awaiting_click(annotation) or annotation.approved:
+            return False
+        if not self.tracking.busy or source is None or source.trim != annotation.trim:
+            return True
+        return any(source.anchors(name) != annotation.anchors(name) for name in stickers)
 
     def _has_missing(self) -> bool:
         return any("missing" in self.annotation.states(frame) for frame in self.annotation.chosen)
 
     def _take_tracked(self, merge: Edit) -> None:
         had_missing = self._has_missing()
-        # One undo takes back a click together with the tracking that it set off.
-        amend = bool(self.editor.undoable) and self.editor.undoable[-1] is self._tracked_step
-        self._change(partial(self.editor.apply, "Track", merge, amend=amend))
+        self._change(partial(self._keep_tracked, merge))
         self.settled.emit()
         if had_missing and not self._has_missing():
             self.labelled.emit()

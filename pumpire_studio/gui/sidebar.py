@@ -64,6 +64,5 @@ class Sidebar(QFrame):
         for scene in scenes:
             if scene.isHidden() == scene.matches(words, kind):
                 scene.setHidden(not scene.isHidden())
-        total = f"{len(scenes)}\N{NO-BREAK SPACE}scene{'' if len(scenes) == 1 else 's'}"
-        self.counts.setText(" · ".join(filter(None, [total, tally(s.summary for s in scenes if s.summary)])))
+        self.counts.setText(tally(len(scenes), (scene.summary for scene in scenes if scene.summary)))
         self.scenes.viewport().update()

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QWidget
 
 from pumpire_studio.core.errors import PumpireError
@@ -54,6 +55,12 @@ class TapeField(QWidget):
         # Someone who opens the list of units has not yet said what their number means.
         if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
             self.commit()
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            # The field would swallow these. With nothing typed, undo is meant for the click that led here.
+            windows_keys = "EKU" if self.text.isModified() else "EKUYZ"
+            return bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier) and event.key() in map(
+                ord, windows_keys
+            )
         return False
 
     def discard(self) -> None:

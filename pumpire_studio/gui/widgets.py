@@ -45,18 +45,22 @@ def button(text: str, pressed: Callable[[], object], primary: bool = False) -> Q
 
 def tell(parent: QWidget | None, title: str, message: str) -> QMessageBox:
     """Show a message without blocking the caller."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, title, message, QMessageBox.StandardButton.Ok, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box = _message_box(parent, title, message, QMessageBox.StandardButton.Ok)
     box.open()
     return box
 
 
-def confirm(parent: QWidget, title: str, question: str, verb: str, agreed: Callable[[], object]) -> QMessageBox:
-    box = tell(parent, title, question)
-    box.setStandardButtons(QMessageBox.StandardButton.Cancel)
+def confirm(parent: QWidget, title: str, question: str, verb: str, agreed: Callable[[], object]) -> None:
+    box = _message_box(parent, title, question, QMessageBox.StandardButton.Cancel)
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: agreed())
-    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.open()  # last: once shown, Qt holds on to the button that Esc presses
+
+
+def _message_box(parent: QWidget | None, title: str, text: str, default: QMessageBox.StandardButton) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, default, parent)
+    box.setDefaultButton(default)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 
 
@@ -159,5 +163,6 @@ class TextPrompt(QDialog):
             self._use(self.field.text())
         except (PumpireError, OSError) as error:
             self.fault.setText(explain(error))
+            self.resize(self.width(), self.heightForWidth(self.width()))
         else:
             super().accept()

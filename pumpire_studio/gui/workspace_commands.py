@@ -102,8 +102,9 @@ class WorkspaceCommands(QObject):
     def export(self) -> None:
         from pumpire_studio.gui.export_dialog import ExportDialog
 
-        if workspace := self._require_workspace():
-            self._window.page.inspector.commit()
+        if fault := self._window.save_pending():
+            tell(self._window, "Export", f"{fault}\n\nA release is made from what is saved, so mend that first.")
+        elif workspace := self._require_workspace():
             dialog = ExportDialog(workspace, self._window)
             dialog.exported.connect(self._score)
             _open_once(dialog)

@@ -90,7 +90,7 @@ def export_release(
         generator=generator,
         scenes=tuple(selection.frames),
     )
-    outcome = Exported(destination.absolute(), selection.frames, selection.left_out)
+    outcome = Exported(destination.absolute(), selection.frames, selection.left_out, selection.warnings)
     with staged_folder(destination) as staging, workers() as pool:
         writer = _Writer(staging, outcome, generator, pool, progress)
         writer.add_record(MANIFEST_FILE, manifest)

@@ -19,10 +19,12 @@ class Selection:
     left_out: dict[str, str] = field(default_factory=dict)
     """Why, by scene."""
     simulated: bool = False
+    warnings: list[str] = field(default_factory=list)
 
 
 def select_scenes(workspace: Path, *, draft: bool = False, progress: Progress = silent) -> Selection:
     selection, simulated, taken = Selection(), [], dict[str, str]()
+    recordings: dict[str, str] = {}
     for folder in counted(scene_folders(workspace), "Choosing scenes", progress):
         try:
             check_scene_name(folder.name)
@@ -30,6 +32,8 @@ def select_scenes(workspace: Path, *, draft: bool = False, progress: Progress = 
                 raise PumpireError(f"Windows and macOS would take its name for {twin!r}; rename it.")
             with Scene(folder) as scene:
                 selection.frames[folder.name] = len(frames_to_export(scene, draft))
+                if (first := recordings.setdefault(scene.recording.info.recording_id, folder.name)) != folder.name:
+                    selection.warnings.append(f"{folder.name}: It is a copy of {first}, whose frames so count twice.")
                 if scene.recording.info.device.simulated:
                     simulated.append(folder.name)
             taken[folded(folder.name)] = folder.name

@@ -1,9 +1,7 @@
 """What the commands and the library do to one scene."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +11,11 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.lengths import parse_length
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.review import scene_edits
-from pumpire_studio.review.approval import approve
+from pumpire_studio.review.approval import approve, withdraw
 from pumpire_studio.review.checks import assess
 from pumpire_studio.review.description import describe
 from pumpire_studio.review.frame_edits import then_choose
+from pumpire_studio.review.label_edits import set_label
 from pumpire_studio.review.propagation import Propagation, click
 from pumpire_studio.scenes.scene import Scene
 
@@ -39,21 +38,15 @@ def track_scene(
         clicks = [click(recording, frame or 0, name, point, snap) for name, point in (points or {}).items()]
 
         def add_anchors(annotation: Annotation) -> Annotation:
+            for name in points or {}:  # all go first, so that two stickers can trade places
+                annotation = set_label(annotation, frame or 0, name, None)
             for edit in clicks:
                 annotation = edit(annotation)
-            _refuse_coinciding(annotation, frame or 0, list(points or {}))
             return annotation
 
         # One save at the end: a tracker that cannot run, or is stopped, leaves the scene as it was.
         merge = Propagation(recording).track(add_anchors(scene.annotation), tracker, progress)
         return scene.update(then_choose(lambda stored: merge(add_anchors(stored)), recording.numbers))
-
-
-def _refuse_coinciding(annotation: Annotation, frame: int, stickers: list[str]) -> None:
-    placed = [(name, point) for name in stickers if (point := annotation.position(frame, name))]
-    for (first, here), (second, there) in combinations(placed, 2):
-        if math.dist(here, there) < 1:
-            raise PumpireError(f"{first} and {second} land on the same spot in frame {frame}.")
 
 
 def set_scene(
@@ -94,3 +87,8 @@ def approve_scene(folder: Path | str, override: str | None = None, progress: Pro
     with Scene(folder) as scene:
         assessment = assess(scene.recording, scene.annotation, progress)
         return scene.update(partial(approve, assessment=assessment, reason=override))
+
+
+def withdraw_approval(folder: Path | str) -> Annotation:
+    with Scene(folder) as scene:
+        return scene.update(withdraw)

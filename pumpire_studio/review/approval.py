@@ -23,3 +23,7 @@ def approve(annotation: Annotation, assessment: Assessment, reason: str | None =
     overridden = tuple(dict.fromkeys(check.code for check in warnings))
     approval = Approval(digest=annotation.digest(), override_reason=reason or None, overridden=overridden)
     return annotation.but(approval=approval)
+
+
+def withdraw(annotation: Annotation) -> Annotation:
+    return annotation.but(approval=None)

@@ -42,6 +42,10 @@ def record_click(annotation: Annotation, view: AuditView, point: Point) -> Annot
     return annotation.but(audit=(*annotation.audit, click))
 
 
+def clear_audit(annotation: Annotation) -> Annotation:
+    return annotation.but(audit=())
+
+
 def audit_errors_px(annotation: Annotation) -> list[float]:
     """How far each audit click lies from the label that is stored now."""
     compared = ((click.position, annotation.position(click.frame, click.sticker)) for click in annotation.audit)

@@ -8,6 +8,7 @@ from pumpire_studio.core.annotation import Annotation, Pair
 from pumpire_studio.core.lengths import format_length
 from pumpire_studio.core.metrics import HARD_ABOVE_RSD
 from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.review.propagation import outdated
 from pumpire_studio.review.sensor import SensorSummary, summarise_sensor
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
 from pumpire_studio.scenes.recording import Recording
@@ -70,6 +71,9 @@ def _label_checks(annotation: Annotation) -> Iterator[Check]:
         yield Check("missing-labels", "blocker", f"Labels are missing in {_listed(missing)}.", missing)
     if doubtful := [frame for frame in states if "doubtful" in states[frame]]:
         yield Check("doubtful-labels", "warning", f"Labels are in doubt in {_listed(doubtful)}.", doubtful)
+    if stale := outdated(annotation):
+        message = f"The labels of {' and '.join(stale)} were tracked before the last correction; track again."
+        yield Check("stale-labels", "warning", message)
     if hidden:
         message = f"A sticker is hidden in {_listed(hidden)}, which a release leaves out."
         yield Check("hidden-frames", "note", message, hidden)

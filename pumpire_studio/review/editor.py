@@ -15,7 +15,7 @@ class Unsaved(PumpireError):
     """The edit stands in the editor, but has not reached the disk."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Step:
     name: str
     before: Annotation
@@ -51,6 +51,25 @@ class Editor:
         self.undoable.append(step)
         self.redoable.clear()
         self._commit(edit, step.after)
+
+    def backdate(self, edit: Edit, since: Step | None) -> None:
+        """Apply `edit` as if it had been part of the step `since`, and so present through all the later ones.
+
+        Work that a step set off in the background is then undone with it, whatever the person did meanwhile.
+        """
+        edit = then_choose(edit, self.scene.recording.numbers)
+        result = edit(self.annotation)
+        later = result
+        for step in reversed(self.undoable):
+            step.after = later
+            if step is since:
+                break
+            later = step.before = edit(step.before)
+        earlier = result
+        for step in reversed(self.redoable):
+            step.before = earlier
+            earlier = step.after = edit(step.after)
+        self._commit(edit, result)
 
     def undo(self) -> None:
         if self.undoable:

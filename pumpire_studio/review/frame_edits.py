@@ -7,6 +7,9 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scenes.choice import choose_frames
 from pumpire_studio.scenes.scene import Edit
 
+_UNSEEN = ("hidden", "missing")
+_FRAMES_IN_A_TOUCH_UP = 2
+
 
 def trim(annotation: Annotation, span: tuple[int, int] | None) -> Annotation:
     if span and span[0] > span[1]:
@@ -40,9 +43,16 @@ def then_choose(edit: Edit, numbers: Sequence[int]) -> Edit:
         new = edit(old)
         if all(getattr(new, field) is getattr(old, field) for field in ("labels", "trim", "excluded", "pinned")):
             return new
-        return new.but(chosen=choose_frames(new, numbers))
+        return new.but(chosen=choose_frames(new, numbers, steady=_is_a_touch_up(old, new)))
 
     return edit_and_choose
+
+
+def _is_a_touch_up(old: Annotation, new: Annotation) -> bool:
+    """As against a first tracking, a trim or a repaired stretch, after which the frames are spread afresh."""
+    changed = (frame for frame, row in new.labels.items() if row is not old.labels.get(frame))
+    appeared = sum(not old.states(f).isdisjoint(_UNSEEN) and new.states(f).isdisjoint(_UNSEEN) for f in changed)
+    return new.trim == old.trim and appeared <= _FRAMES_IN_A_TOUCH_UP
 
 
 def _with(frames: tuple[int, ...], frame: int) -> tuple[int, ...]:

@@ -16,7 +16,13 @@ def set_label(annotation: Annotation, frame: int, sticker: str, label: Label | N
     merged = {**annotation.labels.get(frame, {}), sticker: label}
     in_frame = {name: kept for name in annotation.stickers if (kept := merged.get(name))}
     labels = sorted({**annotation.labels, frame: in_frame}.items())
-    return annotation.but(labels={number: kept for number, kept in labels if kept})
+    moved = _anchor(annotation.label(frame, sticker)) != _anchor(label)
+    stale = tuple(name for name in annotation.stickers if name in annotation.stale or (moved and name == sticker))
+    return annotation.but(labels={number: kept for number, kept in labels if kept}, stale=stale)
+
+
+def _anchor(label: Label | None) -> Point | None:
+    return label.position if label and label.by_person else None
 
 
 def place(annotation: Annotation, frame: int, sticker: str, point: Point, snapped: bool = False) -> Annotation:
@@ -34,7 +40,10 @@ def accept(annotation: Annotation, frame: int, sticker: str) -> Annotation:
     label = annotation.label(frame, sticker)
     if label is None:
         raise PumpireError(f"{sticker} has no label in frame {frame} to accept; click its centre.")
-    return annotation if label.by_person else set_label(annotation, frame, sticker, label.but(accepted=True))
+    if label.by_person:
+        return annotation
+    # Agreeing with the tracker gives it no cause to run again.
+    return set_label(annotation, frame, sticker, label.but(accepted=True)).but(stale=annotation.stale)
 
 
 def exchange(annotation: Annotation, frame: int, first: str, second: str) -> Annotation:
@@ -45,12 +54,16 @@ def exchange(annotation: Annotation, frame: int, first: str, second: str) -> Ann
     return annotation
 
 
-def merge_tracked(annotation: Annotation, tracked: Labels) -> Annotation:
-    """Take a tracker's labels, wherever no person has decided."""
+def merge_tracked(annotation: Annotation, tracked: Labels, source: Annotation) -> Annotation:
+    """Take what a tracker made of `source`, wherever no person has decided and the anchors are still the same."""
+    anchors = {name: source.anchors(name) for name in annotation.stickers}
+    fresh = {name for name in anchors if anchors[name] and anchors[name] == annotation.anchors(name)}
     labels = {}
     for frame in sorted(annotation.labels.keys() | tracked.keys()):
-        old = annotation.labels.get(frame, {})
-        merged = old | tracked.get(frame, {}) | {name: label for name, label in old.items() if label.by_person}
-        if in_frame := {name: merged[name] for name in annotation.stickers if name in merged}:
-            labels[frame] = in_frame
-    return annotation.but(labels=labels)
+        merged = {name: label for name, label in tracked.get(frame, {}).items() if name in fresh}
+        merged |= {
+            name: old for name, old in annotation.labels.get(frame, {}).items() if old.by_person or name not in fresh
+        }
+        if merged:
+            labels[frame] = {name: merged[name] for name in annotation.stickers if name in merged}
+    return annotation.but(labels=labels, stale=tuple(name for name in annotation.stale if name not in fresh))

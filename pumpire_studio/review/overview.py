@@ -9,11 +9,23 @@ from typing import Literal
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES, Annotation
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.metrics import Split
+from pumpire_studio.review.propagation import awaiting_click, untracked
 from pumpire_studio.review.sensor import summarise_sensor
+from pumpire_studio.scenes.choice import FEWEST_FRAMES
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Scene, is_unfinished
 
-Status = Literal["unfinished", "needs clicks", "needs length", "has doubts", "to review", "approved", "cannot open"]
+Status = Literal[
+    "unfinished",
+    "needs clicks",
+    "needs tracking",
+    "too few frames",
+    "needs length",
+    "has doubts",
+    "to review",
+    "approved",
+    "cannot open",
+]
 
 
 @dataclass(frozen=True)
@@ -36,8 +48,10 @@ def status_of(annotation: Annotation) -> Status:
     states = {state for frame in annotation.chosen for state in annotation.states(frame)}
     if annotation.approved:
         return "approved"
-    if "missing" in states:
-        return "needs clicks"
+    if untracked(annotation):
+        return "needs clicks" if awaiting_click(annotation) else "needs tracking"
+    if sum("hidden" not in annotation.states(frame) for frame in annotation.chosen) < FEWEST_FRAMES:
+        return "too few frames"
     if any(pair.length_m is None for pair in annotation.pairs):
         return "needs length"
     return "has doubts" if "doubtful" in states else "to review"
@@ -60,7 +74,8 @@ def read_summary(folder: Path) -> SceneSummary:
         return SceneSummary(folder, "cannot open", fault=explain(error))
 
 
-def tally(summaries: Iterable[SceneSummary]) -> str:
+def tally(total: int, summaries: Iterable[SceneSummary]) -> str:
     counts = Counter(word for scene in summaries for word in (scene.status, scene.split, *scene.tags))
     words = ("approved", "normal", "hard", *ENVIRONMENTS, *SURFACES)
-    return " · ".join(f"{counts[word]}\N{NO-BREAK SPACE}{word}" for word in words if counts[word])
+    entries = [(total, "scene" if total == 1 else "scenes"), *((counts[word], word) for word in words if counts[word])]
+    return " · ".join(f"{count}\N{NO-BREAK SPACE}{word}" for count, word in entries)

@@ -1,5 +1,6 @@
 """From a person's clicks to labels in every frame."""
 
+import math
 from functools import partial
 
 from pumpire_studio.core.annotation import Annotation, TrackerName
@@ -22,17 +23,33 @@ def click(recording: Recording, frame: int, sticker: str, point: Point, snapping
         size = f"{recording.intrinsics.width}×{recording.intrinsics.height}"
         raise PumpireError(f"{sticker} at {point[0]:g}, {point[1]:g} lies outside the {size} image.")
     centre = snap(recording, frame, point) if snapping else None
-    return partial(place, frame=frame, sticker=sticker, point=centre or point, snapped=centre is not None)
+    position = centre or point
+
+    def place_apart(annotation: Annotation) -> Annotation:
+        for other, label in annotation.labels.get(frame, {}).items():
+            if other != sticker and label.by_person and label.position and math.dist(label.position, position) < 1:
+                raise PumpireError(f"{sticker} would land on the same spot as {other} in frame {frame}.")
+        return place(annotation, frame, sticker, position, snapped=centre is not None)
+
+    return place_apart
+
+
+def outdated(annotation: Annotation) -> list[str]:
+    """The stickers with tracked labels in the chosen frames that rest on anchors which have since changed."""
+    labels = {name: (annotation.label(frame, name) for frame in annotation.chosen) for name in annotation.stale}
+    return [name for name in labels if any(label and not label.by_person for label in labels[name])]
+
+
+def untracked(annotation: Annotation) -> list[str]:
+    """The stickers that tracking has work to do for."""
+    lacking = {name for name in annotation.stickers for frame in annotation.chosen if not annotation.label(frame, name)}
+    lacking.update(outdated(annotation))
+    return [name for name in annotation.stickers if name in lacking]
 
 
 def awaiting_click(annotation: Annotation) -> list[str]:
-    """The stickers that lack labels, and have no anchor to track them from."""
-    lacking = (name for name in annotation.stickers if any(not annotation.label(f, name) for f in annotation.chosen))
-    return [sticker for sticker in lacking if not annotation.anchors(sticker)]
-
-
-def has_anchors(annotation: Annotation) -> bool:
-    return any(map(annotation.anchors, annotation.stickers))
+    """Those of them that have no anchor to start from."""
+    return [sticker for sticker in untracked(annotation) if not annotation.anchors(sticker)]
 
 
 class Propagation:
@@ -45,6 +62,6 @@ class Propagation:
     def track(self, annotation: Annotation, tracker: TrackerName, progress: Progress) -> Edit:
         """The edit that takes in the tracker's labels."""
         on_disk = annotation.but(labels={f: row for f, row in annotation.labels.items() if f in self._recording})
-        if not has_anchors(on_disk):
+        if not any(map(on_disk.anchors, on_disk.stickers)):
             raise PumpireError("There is nothing to track yet; mark each sticker's centre in one frame first.")
-        return partial(merge_tracked, tracked=self._tracker.track(on_disk, tracker, progress))
+        return partial(merge_tracked, tracked=self._tracker.track(on_disk, tracker, progress), source=annotation)

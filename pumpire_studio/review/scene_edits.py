@@ -59,6 +59,7 @@ def rename_sticker(annotation: Annotation, sticker: str, name: str) -> Annotatio
     names = {old: old for old in annotation.stickers} | {sticker: _new_name(annotation, name)}
     return annotation.but(
         stickers=tuple(names.values()),
+        stale=tuple(names[old] for old in annotation.stale),
         pairs=tuple(pair.but(stickers=tuple(names[old] for old in pair.stickers)) for pair in annotation.pairs),
         labels={frame: {names[old]: label for old, label in row.items()} for frame, row in annotation.labels.items()},
         audit=tuple(click.but(sticker=names.get(click.sticker, click.sticker)) for click in annotation.audit),
@@ -71,6 +72,7 @@ def remove_sticker(annotation: Annotation, sticker: str) -> Annotation:
     rows = ((frame, {name: row[name] for name in row if name != sticker}) for frame, row in annotation.labels.items())
     return _keep_pairs(annotation, [pair for pair in annotation.pairs if sticker not in pair.stickers]).but(
         stickers=tuple(name for name in annotation.stickers if name != sticker),
+        stale=tuple(name for name in annotation.stale if name != sticker),
         labels={frame: row for frame, row in rows if row},
         audit=tuple(click for click in annotation.audit if click.sticker != sticker),
     )

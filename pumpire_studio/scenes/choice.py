@@ -21,8 +21,11 @@ def eligible_frames(annotation: Annotation, numbers: Sequence[int]) -> list[int]
     return [number for number in numbers if first <= number <= last and number not in excluded]
 
 
-def choose_frames(annotation: Annotation, numbers: Sequence[int]) -> tuple[int, ...]:
-    """Spread the choice evenly over the frames that show every sticker, keeping those that a person worked on."""
+def choose_frames(annotation: Annotation, numbers: Sequence[int], steady: bool = False) -> tuple[int, ...]:
+    """Spread the choice evenly over the frames that show every sticker, keeping those that a person worked on.
+
+    `steady` changes no more than it must, for a choice that a person has been looking at.
+    """
     eligible = eligible_frames(annotation, numbers)
     in_view = {frame for frame in eligible if "hidden" not in annotation.states(frame)}
     kept = {frame for frame in eligible if _is_kept_by_person(annotation, frame)}
@@ -30,11 +33,16 @@ def choose_frames(annotation: Annotation, numbers: Sequence[int]) -> tuple[int, 
     if len(candidates) <= CHOSEN_FRAMES:
         return tuple(candidates)
 
-    costs = _STRAY_TO_AVOID**2 * np.array([_is_poor(annotation, frame) for frame in candidates])
-    costs -= _STRAY_TO_KEEP**2 * np.isin(candidates, annotation.chosen)
+    poor = np.array([_is_poor(annotation, frame) for frame in candidates])
+    keeping = np.where(steady & ~poor, CHOSEN_FRAMES**2, _STRAY_TO_KEEP**2)
+    costs = _STRAY_TO_AVOID**2 * poor - keeping * np.isin(candidates, annotation.chosen)
     priority = np.array([(frame in in_view) + 2 * (frame in kept) for frame in candidates])
     costs -= (priority - priority.min()) * float(CHOSEN_FRAMES**3)  # outweighs any unevenness
-    return tuple(candidates[index] for index in _spread(costs, CHOSEN_FRAMES))
+    if steady and len(annotation.chosen) == CHOSEN_FRAMES:
+        places = np.interp(candidates, annotation.chosen, range(CHOSEN_FRAMES))
+    else:
+        places = np.linspace(0, CHOSEN_FRAMES - 1, len(candidates))
+    return tuple(candidates[index] for index in _fill_slots(costs, places))
 
 
 def _is_kept_by_person(annotation: Annotation, frame: int) -> bool:
@@ -48,11 +56,10 @@ def _is_poor(annotation: Annotation, frame: int) -> bool:
     return smeared or not annotation.states(frame).isdisjoint(("doubtful", "missing"))
 
 
-def _spread(costs: np.ndarray, count: int) -> list[int]:
-    """The rising indices with the least sum of their costs and of their squared offsets from an even spread."""
-    places = np.linspace(0, count - 1, len(costs))
+def _fill_slots(costs: np.ndarray, places: np.ndarray) -> list[int]:
+    """Rising indices, one for each slot, with the least sum of their costs and their places' squared offsets."""
     totals = [costs + places**2]
-    for slot in range(1, count):
+    for slot in range(1, CHOSEN_FRAMES):
         best_before = np.concatenate([[np.inf], np.minimum.accumulate(totals[-1])[:-1]])
         totals.append(best_before + costs + (places - slot) ** 2)
     indices = [len(costs)]

@@ -7,16 +7,20 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import staged_file
 from pumpire_studio.core.names import check_scene_name, folded
 from pumpire_studio.core.progress import Progress, counted, silent
-from pumpire_studio.scenes.recording import write_recording
+from pumpire_studio.scenes.recording import check_room, write_recording
 from pumpire_studio.scenes.scene import Scene, check_new_scene
+
+
+def check_rename(folder: Path, name: str) -> Path:
+    renamed = folder.with_name(check_scene_name(name.strip()))
+    if folded(renamed.name) != folded(folder.name):
+        check_new_scene(renamed)
+    return renamed
 
 
 def rename_scene(folder: Path, name: str) -> Path:
     """The scene must be closed: Windows cannot rename a folder with an open file."""
-    renamed = folder.with_name(check_scene_name(name.strip()))
-    if folded(renamed.name) != folded(folder.name):
-        check_new_scene(renamed)
-    return folder.rename(renamed)
+    return folder.rename(check_rename(folder, name))
 
 
 def drop_unchosen_frames(folder: Path, progress: Progress = silent) -> int:
@@ -28,6 +32,7 @@ def drop_unchosen_frames(folder: Path, progress: Progress = silent) -> int:
         def rewrite(annotation: Annotation) -> Annotation:
             if not annotation.approved:
                 raise PumpireError(f"{scene.name} is not approved, and may still need its other frames.")
+            check_room(scene.folder, recording.info.size, len(annotation.chosen))  # they are copied before any goes
             frames = map(recording.original, counted(annotation.chosen, "Keeping the chosen frames", progress))
             with staged_file(recording.path) as aside:
                 write_recording(aside, recording.info, frames)

@@ -81,6 +81,7 @@ class Scene:
 
     def update(self, edit: Edit) -> Annotation:
         """Apply `edit` to what is on disk now, and save it: another process's edits are built on, never lost."""
+        self._frames_on_disk()  # or taking the lock would make the folder anew
         with _locked(self.folder, _LOCK_PATIENCE_S, f"Another program is saving {self.name}; try again."):
             self.reload()
             edited = edit(self.annotation)
@@ -90,6 +91,8 @@ class Scene:
 
     def _frames_on_disk(self) -> tuple[int, int]:
         """Changes when frames.h5 is replaced, which an open file never notices."""
+        if not self.recording.path.exists():
+            raise PumpireError(f"{self.folder} has been moved or deleted; put it back to go on.")
         status = self.recording.path.stat()
         return status.st_ino, status.st_size
 

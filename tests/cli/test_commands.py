@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -73,6 +74,16 @@ def test_show_gives_null_for_what_is_unknown(tmp_path):
     assert shown["split"] is None
     assert [shown["frames"][0]["points"]["A"][key] for key in ("u", "v", "state")] == [None, None, "missing"]
     assert [shown["pairs"][0][key] for key in ("length_m", "sensor_rsd", "triangulated_m")] == [None] * 3
+
+
+def test_approval_can_be_withdrawn(tmp_path):
+    succeeds("approve", folder := labelled_scene(tmp_path / "s"), "--withdraw")
+    assert not stored(folder).approved
+
+
+def test_a_copied_scene_is_exported_with_a_warning(tmp_path):
+    shutil.copytree(labelled_scene(tmp_path / "work" / "desk"), tmp_path / "work" / "desk copy")
+    assert "desk copy: It is a copy of desk" in studio("export", tmp_path / "work", tmp_path / "release").stderr
 
 
 def test_a_further_pair_is_named(tmp_path):

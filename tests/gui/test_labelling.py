@@ -9,11 +9,11 @@ from pumpire_studio.core.annotation import Label
 from pumpire_studio.gui.audit_dialog import AuditDialog
 from pumpire_studio.gui.stickers_dialog import StickersDialog
 from pumpire_studio.gui.widgets import TextPrompt
-from pumpire_studio.review.actions import track_scene
+from pumpire_studio.review.actions import set_scene, track_scene
 from pumpire_studio.review.label_edits import set_label
 from pumpire_studio.scenes.scene import Scene
 from tests.gui.driver import LEFT, RIGHT, SHIFT, drag
-from tests.support import A, B, labelled_scene, simulated_scene, stored
+from tests.support import A, B, labelled_scene, simulated_scene, stored, wall_scene
 
 
 def worst_error(annotation, clip):
@@ -54,7 +54,7 @@ def test_one_click_repairs_a_wrong_stretch_and_one_undo_takes_it_all_back(drive,
     relabel(
         tmp_path / "desk", range(30, 50), "B", Label(position=(50, 50), origin="builtin", doubt="It looks different")
     )
-    wrong = stored(tmp_path / "desk")
+    wrong = set_scene(tmp_path / "desk", f"{clip.length_m:.4f} m")
     user = drive(tmp_path)
     user.press("N", "F")
     assert "B is in doubt: It looks different" in user.guidance
@@ -63,6 +63,66 @@ def test_one_click_repairs_a_wrong_stretch_and_one_undo_takes_it_all_back(drive,
     assert worst_error(stored(tmp_path / "desk"), clip) < 0.5
     user.press("Ctrl+Z")
     assert stored(tmp_path / "desk") == wrong
+
+
+@pytest.fixture
+def misclicked(drive, tmp_path):
+    """A was clicked beside its sticker, and tracked from there."""
+    clip = simulated_scene(tmp_path / "desk", frames=16)
+    (u, v), b = (true.position for true in clip.truth(0).values())
+    track_scene(tmp_path / "desk", 0, {"A": (u + 3, v), "B": b}, snap=False)
+    set_scene(tmp_path / "desk", f"{clip.length_m:.4f} m")
+    user = drive(tmp_path)
+    user.press("F")
+    return user, clip, tmp_path / "desk"
+
+
+def test_an_interrupted_correction_is_flagged_and_resumes_on_reopening(misclicked):
+    user, clip, folder = misclicked
+    user.click(clip.truth(0)["A"].position)
+    user.push(user.page.guidance.cancel)
+    user.wait()
+    assert "stale-labels" in [check.code for check in user.session.assessment.checks]
+    user.window.show_scene(None)
+    user.window.show_scene(folder)
+    user.wait()
+    assert worst_error(stored(folder), clip) < 0.5
+
+
+def test_an_edit_made_during_tracking_is_undone_without_the_labels(misclicked):
+    user, clip, folder = misclicked
+    before = stored(folder)
+    user.click(clip.truth(0)["A"].position)
+    user.push(user.page.inspector.tags["indoor"])
+    user.wait()
+    after = stored(folder)
+    user.press("Ctrl+Z")
+    assert stored(folder) == after.but(environment=None)
+    user.press("Ctrl+Z")
+    assert stored(folder) == before
+    user.press("Ctrl+Y", "Ctrl+Y")
+    assert stored(folder) == after
+    assert worst_error(after, clip) < 0.5
+
+
+def test_hiding_the_only_anchor_asks_for_another_and_the_sheet_invents_none(misclicked):
+    user, _, folder = misclicked
+    user.press("H")
+    assert "Click the centre of sticker A" in user.guidance
+    user.press("C", "Ctrl+Right")
+    assert stored(folder).state(0, "A") == "hidden"
+
+
+def test_a_second_click_can_be_undone_at_once_and_never_lands_on_the_first(drive, tmp_path):
+    user = drive(wall_scene(tmp_path / "s"))
+    user.click(A, modifiers=SHIFT)
+    user.session.place(A, snapping=False)
+    assert "same spot" in user.guidance
+    user.click(B, modifiers=SHIFT)
+    assert user.page.inspector.tapes[0].text.hasFocus()
+    user.press("Ctrl+Z")
+    assert stored(tmp_path / "s").state(0, "B") == "missing"
+    assert user.page.frame_view.hasFocus()
 
 
 @pytest.fixture
@@ -226,7 +286,8 @@ def test_an_audit_is_blind_and_records_clicks_as_they_fall(drive, folder):
         QTest.mouseClick(dialog.picture, LEFT, pos=QPoint(220, 220))
     assert [click.position for click in stored(folder).audit] == [pytest.approx(c, abs=0.001) for c in centres]
     assert "Your 10 clicks" in dialog.message.text()
-    dialog.accept()
+    user.push(dialog.discard)
+    assert stored(folder).audit == ()
     assert user.page.sheet.isVisible()
 
 
@@ -234,15 +295,16 @@ def test_an_audit_is_blind_and_records_clicks_as_they_fall(drive, folder):
 def test_the_disk_always_holds_what_the_window_shows(drive, tmp_path, seed):
     rng = random.Random(seed)
     clip = simulated_scene(folder := tmp_path / "desk", seed=seed, frames=70, size=(320, 180))
+    set_scene(folder, "50 cm")
     user = drive(tmp_path)
     keys = ["Right", "Shift+Right", "Left", ",", "1", "2", "Y", "H", "X", "W", "I", "Shift+I", "E", "Del", "Ctrl+Up"]
     seen = set()
     for _ in range(90):
+        user.page.focus_view()
         roll = rng.random()
         if roll < 0.2:
             user.press("F")
             user.click(clip.truth(user.session.frame)[user.session.sticker].position)
-            user.page.focus_view()
         elif roll < 0.28:
             user.push(rng.choice(list(user.page.inspector.tags.values())))
         elif roll < 0.5:

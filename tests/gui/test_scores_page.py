@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from pumpire_studio.gui.scores_page import ScoresPage
-from pumpire_studio.gui.tasks import Task, stop_tasks
+from pumpire_studio.gui.tasks import LatestTask, Task, stop_tasks
 from pumpire_studio.release.export import export_release
 from pumpire_studio.release.reader import Release
 from tests.release.support import HARD_DEPTHS_MM, edit_scene
@@ -16,7 +16,10 @@ class User:
         self.qtbot, self.page = qtbot, page
 
     def settle(self):
-        self.qtbot.waitUntil(lambda: not self.page.findChildren(Task), timeout=30_000)
+        def is_idle():
+            return not self.page.findChildren(Task) and not any(t.busy for t in self.page.findChildren(LatestTask))
+
+        self.qtbot.waitUntil(is_idle, timeout=30_000)
 
     def press(self, button, choosing=None):
         self.qtbot.mouseClick(

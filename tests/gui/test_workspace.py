@@ -63,6 +63,44 @@ def test_approving_opens_the_next_scene_that_needs_work(drive, workspace):
     assert user.session.folder.name == "10 fresh"
 
 
+def test_a_doubled_approval_does_not_reach_the_next_scene(drive, tmp_path):
+    first, second = (labelled_scene(tmp_path / name, approved=False) for name in "ab")
+    user = drive(tmp_path)
+    user.press("G", "G")
+    user.wait()
+    assert (stored(first).approved, stored(second).approved) == (True, False)
+    user.press("PgUp", "Shift+G")
+    assert not stored(first).approved
+
+
+def test_a_refused_length_is_not_dropped_by_leaving(drive, workspace):
+    user = drive(workspace)
+    user.press("L")
+    user.type("52 cmm")
+    user.press("PgDown")
+    box = user.dialog(QMessageBox)
+    assert user.session.folder.name == "1 desk"
+    user.answer(box, "Discard it")
+    assert user.session.folder.name == "2 玻璃"
+
+
+def test_a_scene_that_needs_its_length_opens_ready_for_it(drive, tmp_path):
+    user = drive(labelled_scene(tmp_path / "s", length_m=None, approved=False))
+    user.type("19 5/8 in")
+    user.press("Return")
+    assert (stored(tmp_path / "s").pairs[0].length_m, stored(tmp_path / "s").trim) == (0.498475, None)
+
+
+def test_approval_catches_up_with_a_commands_edit(drive, tmp_path):
+    user = drive(folder := labelled_scene(tmp_path / "s", approved=False))
+    set_scene(folder, "51 cm")
+    user.press("G")
+    assert not stored(folder).approved
+    user.wait()
+    user.press("G")
+    assert stored(folder).approved
+
+
 def test_a_damaged_scene_is_reported_and_left_alone(drive, workspace):
     user = drive(workspace)
     user.press("PgDown", "PgDown", "H", "G")
@@ -109,7 +147,6 @@ def test_renaming_refuses_a_taken_name_and_then_takes_a_free_one(drive, workspac
 
 
 def test_trashing_asks_and_can_be_recovered_from(drive, workspace, scratch_home):
-    (scratch_home / "data").mkdir(exist_ok=True)
     user = drive(workspace)
     user.press("Ctrl+Del")
     box = user.dialog(QMessageBox)
@@ -140,7 +177,12 @@ def test_an_edit_that_cannot_be_saved_stays_and_holds_the_window_open(drive, wor
         user.press("H")
         assert "Not saved. No space left on device" in user.guidance
         assert not user.window.close()
-        user.dialog(QMessageBox).reject()
+        user.dialog(QMessageBox)
+        user.press("Esc")
+        user.activate()
+        user.press("Ctrl+E")
+        assert "mend that first" in user.dialog(QMessageBox).text()
+        user.press("Esc")
     assert user.session.annotation.state(0, "A") == "hidden"
     user.push(user.page.guidance.retry)
     assert stored(workspace / "1 desk").state(0, "A") == "hidden"
@@ -179,6 +221,8 @@ def test_no_key_has_two_meanings_and_the_sheet_lists_them(drive, workspace):
 
 
 def test_the_window_fits_a_small_laptop(drive, workspace):
+    for name in "CDEFGHI":
+        set_scene(workspace / "1 desk", "1 m", pair=("A", name), new_stickers=[name])
     least = drive(workspace).window.minimumSizeHint()
-    assert least.width() <= 1366
+    assert least.width() <= 1350
     assert least.height() <= 690

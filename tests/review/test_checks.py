@@ -59,6 +59,7 @@ def test_swapped_and_stray_labels_are_found(desk):
     assert {code: check["frames"] for code, check in findings(desk).items()} == {
         "swapped-stickers": [20],
         "motion-mismatch": [40],
+        "stale-labels": [],
     }
 
 

@@ -1,4 +1,5 @@
 import errno
+import random
 from functools import partial
 
 import pytest
@@ -68,9 +69,38 @@ def test_swapping_changes_one_frame(editor):
 def test_a_tracker_leaves_alone_what_a_person_placed_accepted_or_hid(editor):
     decided = label_edits.hide(label_edits.accept(MOVE(editor.annotation), 1, "A"), 2, "A")
     guess = Label(position=(9, 9), origin="builtin")
-    merged = label_edits.merge_tracked(decided, {frame: {"A": guess, "gone": guess} for frame in range(4)})
+    merged = label_edits.merge_tracked(decided, {frame: {"A": guess, "gone": guess} for frame in range(4)}, decided)
     assert [merged.labels[frame] for frame in range(3)] == [decided.labels[frame] for frame in range(3)]
     assert merged.labels[3] == decided.labels[3] | {"A": guess}
+
+
+def test_labels_tracked_from_other_anchors_are_not_taken(editor):
+    source = MOVE(editor.annotation)
+    corrected = label_edits.place(source, 9, "A", (5, 5))
+    tracked = {3: {"A": Label(position=(9, 9), origin="builtin")}}
+    assert label_edits.merge_tracked(corrected, tracked, source) == corrected
+    assert (corrected.stale, label_edits.merge_tracked(source, tracked, source).stale) == (("A",), ())
+
+
+def test_each_small_edit_replaces_one_frame_at_most(tmp_path):
+    rng = random.Random(0)
+    with Scene(labelled_scene(tmp_path / "s", [1000] * 99)) as scene:
+        editor = Editor(scene)
+        for _ in range(30):
+            before, frame = set(editor.annotation.chosen), rng.randrange(99)
+            hide = partial(label_edits.hide, sticker="B")
+            editor.apply("Edit", partial(rng.choice([frame_edits.exclude, hide, MOVE]), frame=frame))
+            assert len(before - set(editor.annotation.chosen)) <= 1
+
+
+def test_a_scene_that_was_moved_away_is_not_made_anew(editor, tmp_path):
+    (tmp_path / "s").rename(tmp_path / "moved")
+    with pytest.raises(Unsaved, match="moved or deleted"):
+        editor.apply("Move", MOVE)
+    assert not (tmp_path / "s").exists()
+    (tmp_path / "moved").rename(tmp_path / "s")
+    editor.sync()
+    assert stored(tmp_path / "s").position(0, "A") == (3, 4)
 
 
 def test_the_last_pair_cannot_be_removed(editor):

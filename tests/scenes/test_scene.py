@@ -63,6 +63,9 @@ def test_a_scene_is_never_overwritten_even_by_another_spelling(tmp_path):
         ({"recording_id": "other"}, "another recording"),
         ({"chosen": [0, 99]}, "frame 99"),
         ({"stickers": ["A", "C"]}, "not among the stickers"),
+        ({"pairs": [{"stickers": ["A", "B"], "readings_m": [735]}]}, "readings_m"),
+        ({"labels": {"0": {"A": {"position": [1e300, 0], "origin": "placed"}}}}, "position"),
+        ({"trim": [9, 2]}, "trim"),
         ({"my_note": "keep"}, "my_note"),
     ],
 )
