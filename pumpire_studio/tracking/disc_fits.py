@@ -60,20 +60,26 @@ class DiscFits:
         mark = self._fit(frame, guess, _USUAL_MARK * likeness.axes, margin=min(0.35 * shorter, USUAL_MARGIN))
         if mark is None or mark.support < 0.95 or mark.radii[0] > 0.6 * longer:
             return None
-        window = Window(self._recording, frame, mark.centre, longer + 1)
-        ring = window.sample((mark.centre + 0.75 * DIRECTIONS @ likeness.axes.T)[None])[0]
+        if mark.radii[1] / mark.radii[0] < 0.7 * shorter / longer:  # half of a mark
+            return None
+        window, spokes = Window(self._recording, frame, mark.centre, 2 * longer + 4), DIRECTIONS @ likeness.axes.T
+        ring, outside = window.sample(mark.centre + np.array([0.75 * spokes, (1 + 2 / shorter) * spokes]))
         ink = np.sort(ring, axis=0)[len(ring) // 2]
         contrast = distance(ink, mark.core)
         blemish = float(np.linalg.norm(ring - ink, axis=1).max()) / (contrast + 1)
-        if blemish > 0.35:
+        # Any speck on a surface of the ink's colour is a mark, so some of the outline must show, on opposite sides.
+        ends = np.linalg.norm(outside - ink, axis=1) > 0.25 * contrast
+        outlined = float(np.mean(ends & np.roll(ends, len(ends) // 2)))
+        if blemish > 0.35 or outlined < 0.15:
             return None
         return replace(
             mark,
+            axes=likeness.axes,
             ink=ink,
             surround=mark.core,
             contrast=contrast,
+            support=0.75 + 0.25 * outlined,
             mottling=blemish / 2,
-            axes=likeness.axes,
             softness=likeness.softness,
         )
 
