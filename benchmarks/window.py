@@ -50,7 +50,8 @@ class Stopwatch:
         return 1000 * (beats[-1] - beats[0])
 
     def is_idle(self) -> bool:
-        return not (self.window.session.tracking.busy or self.window.session.assessing.busy)
+        session = self.window.session
+        return not (session.tracking.busy or session.assessing.busy or session.warming.busy)
 
 
 def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: str) -> Iterator[Figure]:

@@ -40,7 +40,7 @@ class Session(QObject):
         self.frame, self.sticker = 0, ""
         self.assessment: Assessment | None = None
         self.save_fault = ""
-        self.tracking, self.assessing = LatestTask(self), LatestTask(self)
+        self.tracking, self.assessing, self.warming = LatestTask(self), LatestTask(self), LatestTask(self)
         self._tracking_from: Annotation | None = None
         self._keep_tracked: Callable[[Edit], None]
         self.is_nudging = False
@@ -77,6 +77,8 @@ class Session(QObject):
         self.edited.emit()
         self.moved.emit()
         self._settle()
+        if not self.annotation.approved and not self.tracking.busy:
+            self.warming.request(partial(self._propagation.warm_up, self.annotation))
 
     def close(self) -> None:
         if self.is_open:
@@ -184,7 +186,7 @@ class Session(QObject):
         annotation, source = self.annotation, self._tracking_from
         if not (stickers := untracked(annotation)) or awaiting_click(annotation) or annotation.approved:
             return False
-        if not self.tracking.busy or source is None or source.trim != annotation.trim:
+        if not self.tracking.busy or source is None:
             return True
         return any(source.anchors(name) != annotation.anchors(name) for name in stickers)
 

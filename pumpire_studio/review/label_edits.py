@@ -60,10 +60,9 @@ def merge_tracked(annotation: Annotation, tracked: Labels, source: Annotation) -
     fresh = {name for name in anchors if anchors[name] and anchors[name] == annotation.anchors(name)}
     labels = {}
     for frame in sorted(annotation.labels.keys() | tracked.keys()):
-        merged = {name: label for name, label in tracked.get(frame, {}).items() if name in fresh}
-        merged |= {
-            name: old for name, old in annotation.labels.get(frame, {}).items() if old.by_person or name not in fresh
-        }
+        old = annotation.labels.get(frame, {})
+        merged = old | {name: label for name, label in tracked.get(frame, {}).items() if name in fresh}
+        merged |= {name: label for name, label in old.items() if label.by_person}
         if merged:
             labels[frame] = {name: merged[name] for name in annotation.stickers if name in merged}
     return annotation.but(labels=labels, stale=tuple(name for name in annotation.stale if name not in fresh))

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from threading import Lock
 
 from pumpire_studio.core.annotation import Annotation, TrackerName
 from pumpire_studio.core.camera import Point
@@ -58,10 +59,17 @@ class Propagation:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._tracker = SceneTracker(recording)
+        self._one_at_a_time = Lock()
+
+    def warm_up(self, annotation: Annotation, progress: Progress) -> None:
+        """Do ahead of time what the next click would otherwise wait for."""
+        with self._one_at_a_time:
+            self._tracker.prepare(progress)
+            self._tracker.track(annotation, "builtin", progress)
 
     def track(self, annotation: Annotation, tracker: TrackerName, progress: Progress) -> Edit:
         """The edit that takes in the tracker's labels."""
-        on_disk = annotation.but(labels={f: row for f, row in annotation.labels.items() if f in self._recording})
-        if not any(map(on_disk.anchors, on_disk.stickers)):
+        if not any(frame in self._recording for name in annotation.stickers for frame in annotation.anchors(name)):
             raise PumpireError("There is nothing to track yet; mark each sticker's centre in one frame first.")
-        return partial(merge_tracked, tracked=self._tracker.track(on_disk, tracker, progress), source=annotation)
+        with self._one_at_a_time:
+            return partial(merge_tracked, tracked=self._tracker.track(annotation, tracker, progress), source=annotation)
