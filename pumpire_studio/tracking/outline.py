@@ -11,7 +11,8 @@ from pumpire_studio.tracking.discs import DIRECTIONS, radii
 from pumpire_studio.tracking.sightings import Sighting
 
 _PROBES = np.array([[1, 0], [0.5, 0.75**0.5], [-0.5, 0.75**0.5]])  # three widths fix an ellipse
-_IDENTITY = np.eye(9)
+_IDENTITY, _AT_REST = np.eye(9), np.zeros(2)
+_LARGEST_SMEAR = 0.06  # of a frame's travel, added to a radius
 
 
 class Outline:
@@ -35,10 +36,12 @@ class Outline:
         self._shape, self._size = factor**2 * self._shape, factor**2 * self._size
         self._covariance *= factor**4
 
-    def learn(self, sighting: Sighting, slope: np.ndarray) -> None:
+    def learn(self, sighting: Sighting, slope: np.ndarray, velocity: np.ndarray = _AT_REST) -> None:
+        """`velocity` is in pixels per frame. Blur may have stretched the sighting that way, so that counts less."""
         probes = _squared_reaches(_PROBES, slope)
         seen = np.square(_PROBES @ sighting.axes).sum(axis=1)
         error = 0.15 + 0.02 * radii(sighting.axes)[0] + 0.5 * max(sighting.softness - 2.3, 0)
+        error += _LARGEST_SMEAR * np.abs(_PROBES @ velocity)
         shared = self._covariance @ probes.T
         spread, surprise = probes @ shared + np.diag(4 * seen * error**2), seen - probes @ self._shape
         if (surprise < -1.5 * np.sqrt(spread.diagonal())).any():  # this may be the start of a covering
