@@ -14,6 +14,7 @@ from pumpire_studio.tracking.snapping import disc_under
 
 _LIGHT_CHANGE = 1.8  # in grey levels, as when a sticker passes from deep shadow into the sun
 _MOST_FITS = 20
+_RIM = 0.72  # of the radius: clear of a centre mark and of the edge
 # Shares of ink, mark and surroundings. Those below zero undo the blur of the frame that the look came from.
 _MIXES = np.array([(1 - a - b, a, b) for a in np.arange(-0.3, 0.4, 0.15) for b in np.arange(-0.3, 0.4, 0.15)])
 
@@ -68,12 +69,13 @@ class DiscFinder:
             return []
         unlike = _unlikeness(area.pixels, likeness.look[0])
         extents = np.linalg.norm(likeness.axes, axis=1) / shrink
-        inside, both = (cv2.blur(unlike, (2 * np.rint(share * extents) + 1).astype(int)) for share in (0.65, 1.5))
+        inside = cv2.filter2D(unlike, -1, _rim_kernel(likeness.axes / shrink))
+        both = cv2.blur(unlike, (2 * np.rint(1.5 * extents) + 1).astype(int))
         guesses = area.peaks((both - inside) / (both + 20), lowest=0.05)
         spokes = DIRECTIONS[::2] @ likeness.axes.T
         if len(guesses):
             # Edges, corners and stripes score too, but only a blob stands out from its surroundings on most sides.
-            rim, outside = (area.sample(unlike, guesses[:, None] + k * spokes) for k in (0.65, 1.2 + 2 / shorter))
+            rim, outside = (area.sample(unlike, guesses[:, None] + k * spokes) for k in (_RIM, 1.2 + 2 / shorter))
             enclosure = np.sort(outside, axis=1)[:, 4] / (np.sort(rim, axis=1)[:, -4] + 8)
             worthy = np.count_nonzero(enclosure > max(1, enclosure.max() / 4))
             guesses = guesses[np.argsort(-enclosure)[: min(_MOST_FITS, worthy)]]
@@ -81,7 +83,7 @@ class DiscFinder:
             # Before a background of its own colour, a sticker shows only as a mark with ink all round it.
             marks = area.peaks(255 - inside - _unlikeness(area.pixels, likeness.look[1]), lowest=0)
             if len(marks):
-                rings = np.sort(area.sample(unlike, marks[:, None] + 0.72 * spokes), axis=1)[:, -2]
+                rings = np.sort(area.sample(unlike, marks[:, None] + _RIM * spokes), axis=1)[:, -2]
                 marks = marks[rings < 0.2 * distance(*likeness.look)][:4]
                 fresh = [mark for mark in marks if all(distance(mark, guess) > 2 for guess in guesses)]
                 guesses = np.vstack([guesses, *fresh])
@@ -95,6 +97,15 @@ class DiscFinder:
 
 def _unlikeness(pixels: np.ndarray, colour: np.ndarray) -> np.ndarray:
     return cv2.transform(cv2.absdiff(pixels, np.array([*colour, 0], float)), np.full((1, 3), 1 / 3)).astype(np.float32)
+
+
+def _rim_kernel(axes: np.ndarray) -> np.ndarray:
+    """Averages twelve pixels around the rim of an ellipse."""
+    offsets = np.rint(_RIM * np.vstack([DIRECTIONS[:16:3], DIRECTIONS[16::3]]) @ axes.T).astype(int)
+    reach = np.abs(offsets).max(axis=0)
+    kernel = np.zeros(2 * reach[::-1] + 1, np.float32)
+    np.add.at(kernel, tuple((offsets + reach).T[::-1]), 1 / len(offsets))
+    return kernel
 
 
 def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:

@@ -117,6 +117,8 @@ def _jumped_away(
 
     own = changes(misses)
     shared = np.fmin.reduce([np.full(len(own), np.nan), *map(changes, companions)])
+    padded = np.pad(shared, 1, mode="edge")
+    shared = np.fmax(shared, np.fmax(padded[:-2], padded[2:]))  # odometry that slips is seldom sound a step away
     # With nothing to compare with, only a jump far beyond what odometry does will count.
     excuse = 4 * np.where(np.isnan(shared), smallest_jump, shared)
     jumps = np.flatnonzero(own > np.maximum(excuse, max(smallest_jump, 5 * np.percentile(own, 70))))

@@ -241,3 +241,11 @@ def test_a_blob_of_another_colour_in_its_place_is_not_the_sticker(tmp_path, impo
     with painted_scene(tmp_path / "scene", [sticker] * 6 + [blob] * 6 + [sticker] * 2) as scene:
         labels = track_a(scene, {0: (100, 120)})
     assert [frame for frame, label in sorted(labels.items()) if label.state != "confident"] == list(range(6, 12))
+
+
+def test_a_small_sticker_that_is_mostly_mark_is_found_after_a_jolt(tmp_path):
+    centres = [(100, 120)] * 5 + [(109, 114)] * 3
+    images = [paint(backdrop(), centre, 4.2, mark=WHITE, squash=0.8) for centre in centres]
+    with painted_scene(tmp_path / "scene", images) as scene:
+        labels = track_a(scene, {0: centres[0]})
+    assert all(error(label, centres[frame]) < 0.3 for frame, label in labels.items())
