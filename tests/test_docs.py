@@ -33,6 +33,7 @@ def test_a_pages_examples_run(page, tmp_path):
         if "WORKSPACE" not in code:
             export_release(tmp_path / "WORKSPACE", tmp_path / "RELEASE")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment["HF_HOME"] = str(tmp_path / "hub")
     for file, language, text in blocks:
         if file:
             (tmp_path / file).write_text(text)

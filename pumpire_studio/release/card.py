@@ -65,7 +65,8 @@ class _Tally:
         ]
 
 
-def dataset_card(release: Release) -> str:
+def dataset_card(release: Release, digest: str) -> str:
+    """`datasets` keys its cache on the card's header. Without `digest`, it would serve an older version's labels."""
     manifest, tally = release.manifest, _Tally()
     for name in manifest.scenes:
         tally.add(release.scene(name).record)
@@ -75,6 +76,7 @@ def dataset_card(release: Release) -> str:
     errors = tally.audit_errors_px
     return template("card.md").render(
         manifest=manifest,
+        digest=digest,
         tally=tally,
         # JSON's strings are YAML's too.
         header={key: json.dumps(text, ensure_ascii=False) for key, text in header.items()},

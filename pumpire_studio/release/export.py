@@ -146,7 +146,7 @@ class _Writer:
             file.writelines(_json(row) for row in label_rows(release))
         self.checksums[ROWS_FILE] = file_sha256(self._folder / ROWS_FILE)
         self.add(CROISSANT_FILE, _json(croissant(release.manifest, self.checksums[ROWS_FILE]), indent=1))
-        self.add(CARD_FILE, dataset_card(release).encode())
+        self.add(CARD_FILE, dataset_card(release, sha256(format_checksums(self.checksums))).encode())
         if coco:
             self.add(COCO_FILE, _json(coco_keypoints(release)))
 

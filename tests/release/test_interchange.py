@@ -63,3 +63,12 @@ def test_pycocotools_evaluates_its_keypoints(published):
 )
 def test_licences_as_the_hub_names_them(typed, fields):
     assert hub_fields(typed) == fields
+
+
+def test_datasets_never_serves_an_older_versions_labels_from_its_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    for version, length_m in (("old", 0.5), ("corrected", 0.51)):
+        workspace = labelled_scene(tmp_path / version / "work" / "desk", length_m=length_m).parent
+        release = export_release(workspace, tmp_path / version / "release").path
+        rows = datasets.load_dataset(str(release), cache_dir=str(tmp_path / "cache"), split="test")
+        assert rows[0]["length_m"] == length_m
