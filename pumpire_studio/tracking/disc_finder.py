@@ -1,6 +1,8 @@
 """Finding a round sticker whose colour and size are known, and judging what was found."""
 
 import math
+from collections import defaultdict
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,12 +21,29 @@ _RIM = 0.72  # of the radius: clear of a centre mark and of the edge
 _MIXES = np.array([(1 - a - b, a, b) for a in np.arange(-0.3, 0.4, 0.15) for b in np.arange(-0.3, 0.4, 0.15)])
 
 
+class _Scan(NamedTuple):
+    """Remembered, as fits are, because a hidden sticker is searched for again after each correction."""
+
+    around: np.ndarray
+    reach: float
+    likeness: Likeness
+    guesses: np.ndarray
+
+    def answers(self, around: np.ndarray, reach: float, likeness: Likeness) -> bool:
+        return bool(
+            np.abs(around - self.around).max() + reach <= self.reach < 2 * reach
+            and np.abs(likeness.look - self.likeness.look).max() < 25
+            and np.allclose(radii(likeness.axes), radii(self.likeness.axes), rtol=0.15)
+        )
+
+
 class DiscFinder:
     """A sighting's `look` holds the colours of the ink and of the centre."""
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._fits = DiscFits(recording)
+        self._scans: defaultdict[int, list[_Scan]] = defaultdict(list)
 
     def at_anchor(self, frame: int, point: np.ndarray) -> Sighting | None:
         disc = disc_under(self._recording, frame, tuple(point))
@@ -62,11 +81,21 @@ class DiscFinder:
         return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch)
 
     def search(self, frame: int, around: np.ndarray, reach: float, likeness: Likeness) -> list[Sighting]:
+        scan = next((scan for scan in self._scans[frame] if scan.answers(around, reach, likeness)), None)
+        if scan is None:
+            wider = 1.1 * reach + 4  # so that it also serves the next, slightly different search
+            scan = _Scan(around, wider, likeness, self._guesses(frame, around, wider, likeness))
+            self._scans[frame].append(scan)
+        near = scan.guesses[np.abs(scan.guesses - around).max(axis=1) < reach + radii(likeness.axes)[0]]
+        return distinct(self.centre(frame, guess, likeness) for guess in near)
+
+    def _guesses(self, frame: int, around: np.ndarray, reach: float, likeness: Likeness) -> np.ndarray:
+        """(n, 2): the places that are worth a fit."""
         longer, shorter = radii(likeness.axes)
         shrink = max(1, int(shorter / 3))
         area = SearchArea(self._recording, frame, around, reach + 2 * longer, shrink)
         if not area.pixels.size:
-            return []
+            return np.empty((0, 2))
         unlike = _unlikeness(area.pixels, likeness.look[0])
         extents = np.linalg.norm(likeness.axes, axis=1) / shrink
         inside = cv2.filter2D(unlike, -1, _rim_kernel(likeness.axes / shrink))
@@ -87,7 +116,7 @@ class DiscFinder:
                 marks = marks[rings < 0.2 * distance(*likeness.look)][:4]
                 fresh = [mark for mark in marks if all(distance(mark, guess) > 2 for guess in guesses)]
                 guesses = np.vstack([guesses, *fresh])
-        return distinct(self.centre(frame, guess, likeness) for guess in guesses)
+        return guesses
 
     def _is_cut_off(self, disc: Disc) -> bool:
         extents = np.hypot(*disc.axes.T)

@@ -51,6 +51,8 @@ def _roundest(window: Window, click: np.ndarray, guesses: Iterable[_Ellipse], la
             disc = fit_disc(window, centre, axes, rounds=8)
             if disc and disc.radii[0] > larger_than and _is_round(disc):
                 discs.append(disc)
+                if _blemishes(disc) < 1 and _covers(disc.centre, disc.axes, click, 0):
+                    return disc
     under_click = [disc for disc in discs if _covers(disc.centre, disc.axes, click, _CLICK_SLIP_PX)]
     return max(under_click, key=lambda disc: disc.support - disc.roughness / disc.radii[0], default=None)
 
@@ -82,7 +84,13 @@ def _covers(centre: np.ndarray, axes: np.ndarray, point: np.ndarray, margin: flo
     return distance <= margin or float(np.linalg.norm(np.linalg.solve(axes, offset))) * (1 - margin / distance) <= 1
 
 
+def _blemishes(disc: Disc) -> float:
+    """Each fault counts 1 where it alone would be about as much as a sticker shows."""
+    return (1 - disc.support) / 0.12 + disc.roughness / (0.3 + 0.025 * disc.radii[0]) + disc.mottling / 0.35
+
+
 def _is_round(disc: Disc) -> bool:
     longer, shorter = disc.radii
-    blemishes = (1 - disc.support) / 0.12 + disc.roughness / (0.3 + 0.025 * longer) + disc.mottling / 0.35
-    return blemishes < 2 and longer >= SMALLEST_RADIUS and shorter > longer / 4 and disc.contrast > 25
+    # A sliver is as likely to be the halo that sharpening leaves along an edge, unless it is very clean.
+    allowed = 2 if shorter > min(2.2, 0.7 * longer) else 1.2
+    return _blemishes(disc) < allowed and longer >= SMALLEST_RADIUS and shorter > longer / 4 and disc.contrast > 25
