@@ -10,6 +10,7 @@ import numpy as np
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.disc_fits import DiscFits, has_mark
 from pumpire_studio.tracking.discs import DIRECTIONS, Disc, radii
+from pumpire_studio.tracking.outline import uniform_scale
 from pumpire_studio.tracking.searching import SearchArea, distinct
 from pumpire_studio.tracking.sightings import CONCEIVABLE, CONVINCING, Doubt, Likeness, Sighting, distance, is_cut
 from pumpire_studio.tracking.snapping import disc_under
@@ -140,6 +141,7 @@ def _rim_kernel(axes: np.ndarray) -> np.ndarray:
 def _misfits(disc: Disc, likeness: Likeness) -> tuple[float, float]:
     """How far the outline has shrunk and grown, where 1 is as far as noise, blur and a change of view explain."""
     found, expected = (np.hypot(*(DIRECTIONS @ axes).T) for axes in (disc.axes, likeness.axes))
+    expected *= min(uniform_scale(disc.axes, likeness.axes) or 1, 1)
     noise = 0.3 + 0.03 * disc.radii[0] + 0.12 * disc.softness + 0.6 * max(disc.softness - 2.6, 0)
     growth = (found - expected) / np.hypot(noise, likeness.slack)
     return max(-float(growth.min()), 0), max(float(growth.max()), 0)

@@ -40,6 +40,8 @@ class Outline:
         """`velocity` is in pixels per frame. Blur may have stretched the sighting that way, so that counts less."""
         probes = _squared_reaches(_PROBES, slope)
         seen = np.square(_PROBES @ sighting.axes).sum(axis=1)
+        if scale := uniform_scale(sighting.axes, self.expect(slope, sighting.axes)[0]):
+            self.rescale(1 + 0.3 * (min(scale, 1) - 1))
         error = 0.15 + 0.02 * radii(sighting.axes)[0] + 0.5 * max(sighting.softness - 2.3, 0)
         error += _LARGEST_SMEAR * np.abs(_PROBES @ velocity)
         shared = self._covariance @ probes.T
@@ -60,6 +62,13 @@ class Outline:
         probes = _squared_reaches(DIRECTIONS, slope)
         deviations = np.sqrt(np.abs(((probes @ self._covariance) * probes).sum(axis=1)))
         return axes, deviations / (2 * np.hypot(*(DIRECTIONS @ axes).T))
+
+
+def uniform_scale(found: np.ndarray, expected: np.ndarray) -> float | None:
+    """The ratio of two outlines, if it is the same all round: a target that moves away does that, and no covering."""
+    most, least = radii(np.linalg.solve(expected, found))
+    is_uniform = most - least < 0.06 and least > 0.75 and radii(found)[1] > 5
+    return (most + least) / 2 if is_uniform else None
 
 
 def _squared_reaches(directions: np.ndarray, slope: np.ndarray) -> np.ndarray:
