@@ -138,6 +138,8 @@ class ContactSheet(QWidget):
             if not self._session.is_open:
                 return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            (small := painter.font()).setPixelSize(11)
+            painter.setFont(small)
             deadline, self.complete = time.monotonic() + _READ_BUDGET_S, True
             tiles = self.tiles()
             for tile in tiles:

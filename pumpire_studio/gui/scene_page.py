@@ -207,6 +207,7 @@ class ScenePage(QWidget):
         dialog = AuditDialog(self._session, self)
         self.views.hide()  # the audit is blind
         dialog.finished.connect(self.views.show)
+        dialog.finished.connect(self.focus_view)
         dialog.open()
 
     def _approve(self) -> None:

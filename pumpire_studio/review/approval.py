@@ -19,7 +19,9 @@ def approve(annotation: Annotation, assessment: Assessment, reason: str | None =
     if annotation.approved and not reason:
         return annotation
     if warnings and not reason:
-        raise NeedsReason(" ".join(check.message for check in warnings))
+        doubts = any(check.code == "doubtful-labels" for check in warnings)
+        caution = " An override releases the doubtful labels as they stand." * doubts
+        raise NeedsReason(" ".join(check.message for check in warnings) + caution)
     overridden = tuple(dict.fromkeys(check.code for check in warnings))
     approval = Approval(digest=annotation.digest(), override_reason=reason or None, overridden=overridden)
     return annotation.but(approval=approval)

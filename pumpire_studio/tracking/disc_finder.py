@@ -9,7 +9,7 @@ import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.disc_fits import DiscFits, has_mark
-from pumpire_studio.tracking.discs import DIRECTIONS, Disc, radii
+from pumpire_studio.tracking.discs import DIRECTIONS, USUAL_MOTTLING, Disc, radii
 from pumpire_studio.tracking.outline import uniform_scale
 from pumpire_studio.tracking.searching import SearchArea, distinct
 from pumpire_studio.tracking.sightings import CONCEIVABLE, CONVINCING, Doubt, Likeness, Sighting, distance, is_cut
@@ -160,7 +160,7 @@ def _mismatch(disc: Disc, likeness: Likeness, misfit: float) -> float:
         (distance(disc.core, disc.ink) - mark) / max(mark, contrast) / dilution / 0.2,
         (1 - disc.support) / 0.12,
         disc.roughness / (0.25 + 0.01 * disc.radii[0]),
-        disc.mottling / 0.2,
+        disc.mottling / USUAL_MOTTLING,
         max(disc.lopsidedness - likeness.lopsidedness, 0) / 0.12,
         max(disc.softness / likeness.softness - 1, 0) / 0.3,
         misfit / 0.6,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
-from pumpire_studio.tracking.discs import DIRECTIONS, USUAL_MARGIN, Disc, Window, fit_disc, radii
+from pumpire_studio.tracking.discs import DIRECTIONS, USUAL_MARGIN, USUAL_MOTTLING, Disc, Window, fit_disc, radii
 from pumpire_studio.tracking.sightings import Likeness, distance
 
 _FAINTEST_MARK = 60  # grey levels
@@ -18,6 +18,7 @@ _USUAL_MARK = 0.4  # of the radius; the fit finds marks from about a quarter to 
 class _Fit(NamedTuple):
     guess: np.ndarray
     axes: np.ndarray
+    strips: bool
     disc: Disc | None
 
     def answers(self, guess: np.ndarray, axes: np.ndarray, radius: float) -> bool:
@@ -38,20 +39,29 @@ class DiscFits:
 
     def near(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Iterator[Disc | None]:
         """The most exact way comes first, and the others are tried only if asked for."""
-        yield self._fit(frame, guess, likeness.axes)
+        usual = self._fit(frame, guess, likeness.axes)
+        if usual and usual.mottling > USUAL_MOTTLING / 2:  # its rim may have taken in a strip of the background
+            tighter = self._fit(frame, guess, likeness.axes, strips=True)
+            if tighter and tighter.mottling < 0.75 * usual.mottling:
+                yield tighter
+        yield usual
         longer, shorter = radii(likeness.axes)
         if min(np.max(likeness.slack), longer - shorter) > 0.3 * shorter:  # it may have turned to face the camera
             yield self._fit(frame, guess, longer * np.eye(2))
         if has_mark(likeness):
             yield self._fit_by_mark(frame, guess, likeness)
 
-    def _fit(self, frame: int, guess: np.ndarray, axes: np.ndarray, margin: float = USUAL_MARGIN) -> Disc | None:
+    def _fit(
+        self, frame: int, guess: np.ndarray, axes: np.ndarray, margin: float = USUAL_MARGIN, strips: bool = False
+    ) -> Disc | None:
         longer, shorter = radii(axes)
         for fit in self._fits[frame]:
-            if fit.answers(guess, axes, shorter):
+            if fit.strips == strips and fit.answers(guess, axes, shorter):
                 return fit.disc
-        disc = fit_disc(Window(self._recording, frame, guess, 2 * longer + 10), guess, axes, margin=margin)
-        self._fits[frame].append(_Fit(guess, axes, disc))
+        disc = fit_disc(
+            Window(self._recording, frame, guess, 2 * longer + 10), guess, axes, margin=margin, strips=strips
+        )
+        self._fits[frame].append(_Fit(guess, axes, strips, disc))
         return disc
 
     def _fit_by_mark(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Disc | None:

@@ -15,6 +15,7 @@ from pumpire_studio.scenes.recording import Recording
 
 SMALLEST_RADIUS, LARGEST_RADIUS = 1.5, 64.0
 USUAL_MARGIN = 2.6
+USUAL_MOTTLING = 0.2
 
 _RAYS = 32
 _ANGLES = np.arange(_RAYS) * 2 * np.pi / _RAYS
@@ -32,6 +33,8 @@ _EACH_RAY, _EACH_SAMPLE = np.arange(_RAYS), np.arange(_SAMPLES)
 _OPPOSITE = _EACH_RAY - _RAYS // 2
 _IDENTITY = np.eye(3)
 _NOISE = 6.0  # grey levels
+_STRIP_DETOUR = 0.25  # of the contrast; sharpening and coarse chroma cause less
+_DIMMEST_SPAN = 0.03  # of white, in light
 _GAMMA = 2.2  # blur mixes light, not grey levels
 
 
@@ -87,11 +90,17 @@ def radii(axes: np.ndarray) -> tuple[float, float]:
 
 
 def fit_disc(
-    window: Window, centre: np.ndarray, axes: np.ndarray, rounds: int = 6, margin: float = USUAL_MARGIN
+    window: Window,
+    centre: np.ndarray,
+    axes: np.ndarray,
+    rounds: int = 6,
+    margin: float = USUAL_MARGIN,
+    strips: bool = False,
 ) -> Disc | None:
     """The disc whose outline is near the given ellipse, if there is one. The guess may be a third of a radius off.
 
-    Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred.
+    Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred. `strips` looks for
+    a narrow band of another colour in between, which blur over texture can mimic.
     """
     softness = 0.0
     for round_number in range(rounds):
@@ -106,7 +115,7 @@ def fit_disc(
         )
         profiles = window.sample(centre + (1 + offsets)[..., None] * spokes[:, None])
         ink = np.sort(profiles[:, _RIM], axis=0)[_RAYS // 2]
-        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink)
+        edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink, strips)
         if np.count_nonzero(clarity) < _RAYS / 3:
             return None
         softness = max(float(np.sort(widths * heights * (clarity > 0))[-_RAYS // 4]), 1)
@@ -148,15 +157,30 @@ def _shaded(rim: np.ndarray, ink: np.ndarray) -> np.ndarray:
     return (_EVEN_CHANGE @ (rim @ ink / (ink @ ink + 1))).clip(0.6, 1.65)[:, None] * ink
 
 
+def _next_to_ink(light: np.ndarray, ink: np.ndarray, beyond: np.ndarray) -> np.ndarray:
+    """(rays, 3): the colour that borders the disc.
+
+    Across one edge, every colour is a mix of the ink and what lies `beyond`. One that is far from any such mix is a
+    narrow strip between the two, which would otherwise be taken for part of the disc.
+    """
+    span, steps = beyond - ink, light - ink
+    lengths = np.square(span).sum(axis=1, keepdims=True) + _DIMMEST_SPAN**2
+    detours = np.square(steps).sum(axis=2) - np.square(steps @ span[..., None])[..., 0] / lengths
+    farthest = detours.argmax(axis=1)
+    is_strip = detours[_EACH_RAY, farthest, None] > _STRIP_DETOUR**2 * lengths + _DIMMEST_SPAN**2
+    return np.where(is_strip, light[_EACH_RAY, farthest], beyond)
+
+
 def _find_edges(
-    profiles: np.ndarray, offsets: np.ndarray, ink: np.ndarray
+    profiles: np.ndarray, offsets: np.ndarray, ink: np.ndarray, strips: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """For each ray: the offset where the ink ends, how clearly (0 to 1), its contrast and the width of the edge."""
     light = cv2.pow(profiles * (1 / 255), _GAMMA)
-    outside = (light[:, -1] + light[:, -2] + light[:, -3]) * (1 / 3)
-    towards_ink = (ink / 255) ** _GAMMA - outside
+    beyond, ink_light = (light[:, -1] + light[:, -2] + light[:, -3]) * (1 / 3), (ink / 255) ** _GAMMA
+    outside = _next_to_ink(light[:, _INSIDE:], ink_light, beyond) if strips else beyond
+    towards_ink = ink_light - outside
     # Read the ink along the colours in which its surroundings vary least.
-    around = light[:, -3:].reshape(-1, 3) - outside.sum(axis=0) / _RAYS
+    around = light[:, -3:].reshape(-1, 3) - beyond.sum(axis=0) / _RAYS
     variation = around.T @ around / len(around)
     reading = towards_ink @ cv2.invert(variation + (0.12 * variation.trace() + 1e-5) * _IDENTITY)[1]
     shares = ((light - outside[:, None]) @ reading[..., None])[..., 0]

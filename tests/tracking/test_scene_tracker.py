@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -249,3 +250,15 @@ def test_a_small_sticker_that_is_mostly_mark_is_found_after_a_jolt(tmp_path):
     with painted_scene(tmp_path / "scene", images) as scene:
         labels = track_a(scene, {0: centres[0]})
     assert all(error(label, centres[frame]) < 0.3 for frame, label in labels.items())
+
+
+def test_a_narrow_strip_of_a_similar_colour_is_not_taken_into_the_disc(tmp_path):
+    """Red on a small patch of orange, whose upper edge draws near."""
+    images = []
+    for edge in np.linspace(108, 113, 18).round().astype(int):
+        wall = np.full((240, 320, 3), (250.0, 175, 115))
+        wall[:edge], wall[:, :94], wall[117:124, 106:] = (40, 220, 250), (70, 130, 140), WHITE
+        images.append(cv2.GaussianBlur(paint(wall, (100, 120), 5, (250, 45, 45)), (0, 0), 0.6))
+    with painted_scene(tmp_path / "scene", images) as scene:
+        labels = track_a(scene, {0: (100, 120)})
+    assert max(error(label, (100, 120)) for label in labels.values()) < 0.5
