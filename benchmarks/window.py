@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from benchmarks.figures import Figure, report, seconds
 from benchmarks.scenes import copies, tracked_scene
 from pumpire_studio.capture.simulator import SimulatedClip
+from pumpire_studio.gui.app import prevent_stalls
 from pumpire_studio.gui.main_window import MainWindow
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.theme import apply_theme
@@ -112,6 +113,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     window = MainWindow(Preferences())
     window.resize(1366, 768)
     window.show()
+    prevent_stalls(window)
     watch = Stopwatch(window)
     watch.painted_ms(lambda: None)
     clip = SimulatedClip("plain", 41, 300)

@@ -1,9 +1,11 @@
 """Starting the window, and standing between a failure and the person's work."""
 
+import gc
 import logging
 import os
 import signal
 import sys
+from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
@@ -12,11 +14,15 @@ from platformdirs import user_log_path
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from pumpire_studio.core.progress import Progress, counted
 from pumpire_studio.gui.main_window import MainWindow
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.system import startup_advice
+from pumpire_studio.gui.tasks import Task
 from pumpire_studio.gui.theme import apply_theme
 from pumpire_studio.gui.widgets import tell
+
+_LOADED_AHEAD = ("capture.importing", "capture.recorder", "release.reopening", "release.export", "scoring.output")
 
 
 def run_window(workspace: Path | None = None, demo: bool = False) -> int:
@@ -27,13 +33,26 @@ def run_window(workspace: Path | None = None, demo: bool = False) -> int:
     sys.excepthook = FaultReporter(window)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is saved already, so Ctrl+C may end it at once
     window.show()
+    prevent_stalls(window)
     if demo:
         window.commands.demo(workspace)
     elif workspace:
-        window.open_workspace(workspace)
+        window.commands.open_workspace(workspace)
     elif (last := preferences["workspace"]) and Path(last).is_dir():
         window.commands.open_workspace(Path(last))
     return app.exec()
+
+
+def prevent_stalls(window: MainWindow) -> None:
+    """Load the dialogs' libraries in the background. A full garbage collection would walk all of them each time."""
+
+    def load(progress: Progress) -> None:
+        for module in counted(_LOADED_AHEAD, "Loading", progress):
+            import_module(f"pumpire_studio.{module}")
+        gc.freeze()
+
+    gc.freeze()
+    Task(load, window).start()
 
 
 def _start_qt() -> QApplication:
