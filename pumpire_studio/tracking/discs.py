@@ -99,8 +99,8 @@ def fit_disc(
 ) -> Disc | None:
     """The disc whose outline is near the given ellipse, if there is one. The guess may be a third of a radius off.
 
-    Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred. `strips` looks for
-    a narrow band of another colour in between, which blur over texture can mimic.
+    Its surroundings are read `margin` pixels outside the outline, and farther out where it is blurred.
+    `strips` looks for a narrow band of another colour in between, which blur over texture can mimic.
     """
     softness = 0.0
     for round_number in range(rounds):
