@@ -1,5 +1,6 @@
 """The manual's commands and snippets run as printed, page by page."""
 
+import json
 import os
 import re
 import subprocess
@@ -11,6 +12,8 @@ import pytest
 from benchmarks.scenes import tracked_scene
 from pumpire_studio import export_release
 from pumpire_studio.capture.simulator import SimulatedClip
+from pumpire_studio.release.format import Manifest, SceneRecord
+from pumpire_studio.scoring.runs import RunDocument
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -46,3 +49,9 @@ def test_a_pages_examples_run(page, tmp_path):
 def test_a_pages_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_example_files_are_valid():
+    examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs/release-format.md").read_text("utf-8"), re.DOTALL)
+    for model, text in zip((Manifest, SceneRecord, RunDocument), examples, strict=True):
+        assert model.model_validate_json(text).model_fields_set == json.loads(text).keys()
