@@ -37,8 +37,12 @@ def click(recording: Recording, frame: int, sticker: str, point: Point, snapping
 
 def outdated(annotation: Annotation) -> list[str]:
     """The stickers with tracked labels in the chosen frames that rest on anchors which have since changed."""
-    labels = {name: (annotation.label(frame, name) for frame in annotation.chosen) for name in annotation.stale}
-    return [name for name in labels if any(label and not label.by_person for label in labels[name])]
+
+    def has_tracked_labels(sticker: str) -> bool:
+        labels = (annotation.label(frame, sticker) for frame in annotation.chosen)
+        return any(label and not label.by_person for label in labels)
+
+    return list(filter(has_tracked_labels, annotation.stale))
 
 
 def untracked(annotation: Annotation) -> list[str]:

@@ -122,3 +122,11 @@ def test_an_audit_hides_the_label_changes_none_and_never_repeats_a_point(tmp_pat
             annotation = audit.record_click(annotation, view, (u + 0.3, v - 0.4))
     assert audit.audit_errors_px(annotation) == pytest.approx([0.5] * 24)
     assert annotation.approved
+
+
+def test_each_stale_sticker_is_judged_by_its_own_labels(tmp_path):
+    """A was corrected after tracking; C has had its first click, and has no tracked label to be out of date."""
+    folder = labelled_scene(tmp_path / "s", approved=False)
+    set_scene(folder, new_stickers=["C"])
+    edit(folder, lambda old: label_edits.place(label_edits.place(old, 0, "A", (3, 4)), 0, "C", (30, 40)))
+    assert "The labels of A were" in findings(folder)["stale-labels"]["message"]
