@@ -18,7 +18,7 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.gui.import_calibration import CalibrationForm
 from pumpire_studio.gui.tasks import Task
 from pumpire_studio.gui.theme import icon
-from pumpire_studio.gui.widgets import ElidedLabel, button, column, plain_label, row, set_role
+from pumpire_studio.gui.widgets import ElidedLabel, button, column, dropped_paths, plain_label, row, set_role
 from pumpire_studio.release.reader import is_release
 from pumpire_studio.release.reopening import reopen_release
 
@@ -135,10 +135,10 @@ class ImportDialog(QDialog):
         self.go.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(not self._task and any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(not self._task and bool(dropped_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.add_sources(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        self.add_sources(dropped_paths(event))
 
     def reject(self) -> None:
         if self._task:

@@ -1,6 +1,6 @@
 """The window: a workspace's scenes on the left, and the open one beside them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.sidebar import Sidebar
 from pumpire_studio.gui.tasks import run_with_dialog, stop_tasks
 from pumpire_studio.gui.theme import icon
-from pumpire_studio.gui.widgets import confirm, row, tell
+from pumpire_studio.gui.widgets import confirm, dropped_paths, row, tell
 from pumpire_studio.gui.workspace_commands import WorkspaceCommands
 from pumpire_studio.review.overview import summarise
 from pumpire_studio.scenes.scene import finish_recording, is_scene, is_unfinished
@@ -189,12 +189,10 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(bool(dropped_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.take_dropped([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
-
-    def take_dropped(self, paths: Sequence[Path]) -> None:
+        paths = dropped_paths(event)
         if len(paths) == 1 and is_scene(paths[0]):
             self.commands.open_workspace(paths[0])
         elif self.workspace:

@@ -35,7 +35,6 @@ class SceneSummary:
     split: Split | None = None
     tags: tuple[str, ...] = ()
     """The environment and the surfaces."""
-    simulated: bool = False
     fault: str | None = None
     """Why it cannot be opened."""
 
@@ -60,7 +59,7 @@ def status_of(annotation: Annotation) -> Status:
 def summarise(folder: Path, recording: Recording, annotation: Annotation) -> SceneSummary:
     tags = tuple(filter(None, (annotation.environment, *annotation.surfaces)))
     split = summarise_sensor(recording, annotation).split
-    return SceneSummary(folder, status_of(annotation), split, tags, recording.info.device.simulated)
+    return SceneSummary(folder, status_of(annotation), split, tags)
 
 
 def read_summary(folder: Path) -> SceneSummary:
