@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from pumpire_studio.core.errors import PumpireError
@@ -38,8 +39,8 @@ def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
     module, _, attribute = model.rpartition(":")
     if module and all(part.isidentifier() for part in attribute.split(".")):
         is_file = module.endswith(".py") or not all(part.isidentifier() for part in module.split("."))
-        folder, module = (Path(module).parent, Path(module).stem) if is_file else (Path(), module)
-        return _from_function(f"{module}:{attribute}", _import(folder, module, attribute))
+        found = _import_file(Path(module)) if is_file else _import(Path(), module)
+        return _from_function(f"{found.__name__}:{attribute}", _function(found, attribute))
     if "/" not in model and not Path(model).is_dir():
         raise PumpireError(
             f"There is no model {model!r}; give {FILL_HOLES}, module:function, or a transformers model such as "
@@ -50,20 +51,36 @@ def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
     return load_pretrained(model, device)
 
 
-def _import(folder: Path, module: str, attribute: str) -> ModelFunction:
+def _import_file(path: Path) -> ModuleType:
+    found = _import(path.parent, path.stem)
+    # Python keeps one module for each name, so a second model.py would run the first one's model.
+    origin = Path(getattr(found, "__file__", None) or "Python itself")
+    if path.with_suffix("").resolve() not in (origin.resolve().with_suffix(""), origin.resolve().parent):
+        raise PumpireError(
+            f"{path} cannot be loaded, since the name {path.stem} is taken by {origin}; "
+            "rename the file, or run each model in a process of its own."
+        )
+    return found
+
+
+def _import(folder: Path, module: str) -> ModuleType:
     # As with `python -m`, the user's own modules are found in the folder that they work in.
     if str(folder.resolve()) not in sys.path:
         sys.path.insert(0, str(folder.resolve()))
     try:
-        found: Any = importlib.import_module(module)
+        return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise PumpireError(
             f"The model's module {module} cannot be imported from {folder.resolve()}: {error}."
         ) from None
+
+
+def _function(module: ModuleType, attribute: str) -> ModelFunction:
+    found: Any = module
     for part in attribute.split("."):
         found = getattr(found, part, None)
     if not callable(found):
-        raise PumpireError(f"The module {module} has no function {attribute}.")
+        raise PumpireError(f"The module {module.__name__} has no function {attribute}.")
     return found
 
 

@@ -182,3 +182,15 @@ def test_holes_take_the_nearest_reading_and_readings_stay():
     filled = fill_holes(None, depth, None)
     np.testing.assert_array_equal(filled[depth > 0], depth[depth > 0])
     assert filled.all() and filled[20, 20:30].tolist() == [5] * 5 + [7] * 5
+
+
+def test_a_second_file_of_the_same_name_never_runs_the_first_ones_model(release, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    near, far = files = [tmp_path / folder / "namesake.py" for folder in ("near", "far")]
+    for metres, file in enumerate(files, 1):
+        file.parent.mkdir()
+        file.write_text(f"def complete(rgb, depth, K):\n    return 0 * depth + {metres}\n")
+    for run in ("first", "again"):
+        assert predict(release, tmp_path / run, f"{near}:complete").made == 24
+    with pytest.raises(PumpireError, match=r"the name namesake is taken by .*near"):
+        predict(release, tmp_path / "second", f"{far}:complete")
