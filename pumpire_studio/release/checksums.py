@@ -3,13 +3,13 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pumpire_studio.core.errors import PumpireError
 
 CHECKSUMS_FILE = "SHA256SUMS"
-_LINE = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?(.+)")
+_LINE = re.compile(r"\ufeff?([0-9a-fA-F]{64}) [ *](?:\./)?([^\r\n]+)[\r\n]*")
 _PNG_TAIL_BYTES = 20
 
 
@@ -30,14 +30,48 @@ def format_checksums(checksums: dict[str, str]) -> bytes:
     return "".join(f"{checksums[path]}  {path}\n" for path in sorted(checksums)).encode()
 
 
-def parse_checksums(content: bytes, source: object) -> dict[str, str]:
-    checksums = {}
-    for number, line in enumerate(content.splitlines(), 1):
-        if entry := _LINE.fullmatch(line.decode(errors="replace")):
-            checksums[entry[2]] = entry[1]
-        elif line.strip():
-            raise PumpireError(f"Line {number} of {source} is not a checksum followed by a path.")
-    return checksums
+def scene_of(relative: str) -> str:
+    """The scene whose folder holds a path of a release, or "" if none does."""
+    parts = relative.split("/", 2)
+    return parts[1] if len(parts) == 3 and parts[0] == "scenes" else ""
+
+
+class Listing:
+    """A SHA256SUMS file, read a scene at a time: it has a line for every image. Without a file, it lists nothing."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        self.spans: dict[str, list[range]] = {}
+        """Where each scene's lines lie, in bytes; see `scene_of`."""
+        for scene, line in _scenes_of_lines(path) if path else ():
+            spans = self.spans.setdefault(scene, [])
+            start = spans.pop().start if spans and spans[-1].stop == line.start else line.start
+            spans.append(range(start, line.stop))
+
+    def __bool__(self) -> bool:
+        return bool(self.spans)
+
+    def of(self, scene: str) -> dict[str, str]:
+        """Its files' checksums, by path."""
+        if self._path is None:
+            return {}
+        lines = []
+        with self._path.open("rb") as file:
+            for span in self.spans.get(scene, ()):
+                file.seek(span.start)
+                lines += file.read(len(span)).decode(errors="replace").split("\n")
+        return {entry[2]: entry[1].lower() for entry in map(_LINE.fullmatch, lines) if entry}
+
+
+def _scenes_of_lines(path: Path) -> Iterator[tuple[str, range]]:
+    with path.open("rb") as file:
+        start = 0
+        for number, line in enumerate(file, 1):
+            if entry := _LINE.fullmatch(line.decode(errors="replace")):
+                yield scene_of(entry[2]), range(start, start + len(line))
+            elif line.strip():
+                raise PumpireError(f"Line {number} of {path} is not a checksum followed by a path.")
+            start += len(line)
 
 
 def image_seal(paths: Iterable[Path | str]) -> str:

@@ -91,16 +91,13 @@ def export_release(
         scenes=tuple(selection.frames),
     )
     outcome = Exported(destination.absolute(), selection.frames, selection.left_out, selection.warnings)
-    with staged_folder(destination) as staging, workers() as pool:
+    with reuse.remembering() as remember, staged_folder(destination) as staging, workers() as pool:
         writer = _Writer(staging, outcome, generator, pool, progress)
         writer.add_record(MANIFEST_FILE, manifest)
         for scene_name in manifest.scenes:
             with Scene(workspace / scene_name) as scene:
-                writer.add_scene(scene_name, scene, draft)
+                remember(*writer.add_scene(scene_name, scene, draft))
         writer.add_companions(coco)
-        (staging / CHECKSUMS_FILE).write_bytes(format_checksums(writer.checksums))
-    for path, memo in writer.memos.items():
-        reuse.remember(path, memo)
     if license is None:
         outcome.warnings.append("No licence was chosen, so others have no right to reuse this release.")
     return outcome
@@ -122,18 +119,20 @@ def _refuse_empty(workspace: Path, selection: Selection) -> None:
 
 
 class _Writer:
-    """Fills a release's folder, and keeps each file's checksum."""
+    """Fills a release's folder, and lists each file's checksum."""
 
     def __init__(self, folder: Path, outcome: Exported, generator: str, pool: Executor, progress: Progress) -> None:
-        self.checksums: dict[str, str] = {}
-        self.memos: dict[Path, reuse.Memo] = {}
         self._folder, self._outcome, self._generator = folder, outcome, generator
         self._pool, self._progress = pool, progress
         self._images_done, self._images_total = 0, len(IMAGE_KINDS) * sum(outcome.frames.values())
 
-    def add(self, relative: str, content: bytes, checksum: str | None = None) -> None:
+    def add(self, relative: str, content: bytes) -> None:
         (self._folder / relative).write_bytes(content)
-        self.checksums[relative] = checksum or sha256(content)
+        self._list({relative: sha256(content)})
+
+    def _list(self, checksums: dict[str, str]) -> None:
+        with (self._folder / CHECKSUMS_FILE).open("ab") as file:
+            file.write(format_checksums(checksums))
 
     def add_record(self, relative: str, record: Record) -> None:
         self.add(relative, f"{record.model_dump_json(indent=1)}\n".encode())
@@ -144,13 +143,15 @@ class _Writer:
         release = Release(self._folder)
         with (self._folder / ROWS_FILE).open("wb") as file:
             file.writelines(_json(row) for row in label_rows(release))
-        self.checksums[ROWS_FILE] = file_sha256(self._folder / ROWS_FILE)
-        self.add(CROISSANT_FILE, _json(croissant(release.manifest, self.checksums[ROWS_FILE]), indent=1))
-        self.add(CARD_FILE, dataset_card(release, sha256(format_checksums(self.checksums))).encode())
+        rows_checksum = file_sha256(self._folder / ROWS_FILE)
+        self._list({ROWS_FILE: rows_checksum})
+        self.add(CROISSANT_FILE, _json(croissant(release.manifest, rows_checksum), indent=1))
+        self.add(CARD_FILE, dataset_card(release, file_sha256(self._folder / CHECKSUMS_FILE)).encode())
         if coco:
             self.add(COCO_FILE, _json(coco_keypoints(release)))
 
-    def add_scene(self, name: str, scene: Scene, draft: bool) -> None:
+    def add_scene(self, name: str, scene: Scene, draft: bool) -> tuple[Path, reuse.Memo]:
+        """Returns what the next export can reuse, and where to keep that."""
         try:
             frames = frames_to_export(scene, draft)
         except PumpireError as error:
@@ -167,21 +168,22 @@ class _Writer:
         seal = image_seal(self._folder / relative for relative, _ in files.values())
         self.add_record(scene_path(name), describe_scene(name, scene, frames, seal))
         checks = checking.result()
-        self.memos[memo_path] = reuse.Memo(
-            release=self._outcome.path, files=files, annotation=annotation, checks=checks
-        )
         self._outcome.warnings += [f"{name}: {message}" for message in checks]
         if dropped := len(scene.annotation.chosen) - len(frames):
             self._outcome.warnings.append(f"{name}: {dropped} of its {len(frames) + dropped} frames are left out.")
+        return memo_path, reuse.Memo(release=self._outcome.path, files=files, annotation=annotation, checks=checks)
 
     def _add_images(
         self, name: str, scene: Scene, frames: list[int], earlier: reuse.Memo | None
     ) -> dict[str, tuple[str, str]]:
         readers = {"rgb": scene.recording.color, "depth": scene.recording.depth}
+        checksums: dict[str, str] = {}
 
         def add_image(kind: ImageKind, frame: int, relative: str) -> bool:
             encoded = earlier.fetch(f"{kind}/{frame}") if earlier else None
-            self.add(relative, *(encoded or (png.encode(readers[kind](frame)), None)))
+            content, checksum = encoded or (png.encode(readers[kind](frame)), None)
+            (self._folder / relative).write_bytes(content)
+            checksums[relative] = checksum or sha256(content)
             return encoded is not None
 
         for kind in IMAGE_KINDS:
@@ -191,7 +193,8 @@ class _Writer:
             self._outcome.reused_images += reused
             self._images_done += 1
             self._progress(f"Exporting {name}", self._images_done, self._images_total)
-        return {f"{kind}/{frame}": (relative, self.checksums[relative]) for kind, frame, relative in images}
+        self._list(checksums)
+        return {f"{kind}/{frame}": (relative, checksums[relative]) for kind, frame, relative in images}
 
 
 def _json(content: object, indent: int | None = None) -> bytes:

@@ -13,7 +13,7 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_JSON_BYTES
 from pumpire_studio.core.metrics import Metrics, mean_metrics, measure_pair, pair_metrics
 from pumpire_studio.release import png
-from pumpire_studio.release.checksums import CHECKSUMS_FILE, file_sha256, image_seal, parse_checksums
+from pumpire_studio.release.checksums import CHECKSUMS_FILE, Listing, file_sha256, image_seal
 from pumpire_studio.release.format import (
     IMAGE_KINDS,
     MANIFEST_FILE,
@@ -49,11 +49,10 @@ class Release:
         return ReleasedScene(self, name)
 
     @cached_property
-    def checksums(self) -> dict[str, str]:
-        """As listed, by path. Empty for a release that has none."""
+    def listing(self) -> Listing:
         if not os.path.lexists(self.folder / CHECKSUMS_FILE):
-            return {}
-        return parse_checksums(self.read(CHECKSUMS_FILE, 4 * MAX_JSON_BYTES), self.folder / CHECKSUMS_FILE)
+            return Listing()
+        return Listing(self.locate_within(CHECKSUMS_FILE, 4 * MAX_JSON_BYTES))
 
     def locate(self, relative: str) -> str:
         """The full path of an ordinary file inside the release."""
@@ -73,11 +72,11 @@ class Release:
             raise PumpireError(f"{path} is not an ordinary file.")
         return path
 
-    def read(self, relative: str, most_bytes: int) -> bytes:
+    def locate_within(self, relative: str, most_bytes: int) -> Path:
         path = Path(self.locate(relative))
         if path.stat().st_size > most_bytes:
             raise PumpireError(f"{path} is larger than such a file can be.")
-        return path.read_bytes()
+        return path
 
     def _inside(self, path: Path) -> str:
         real = os.path.realpath(path)
@@ -121,7 +120,8 @@ class ReleasedScene:
         """An image file's bytes and path, once its header fits the scene."""
         camera, relative = self.record.intrinsics, image_path(self.name, kind, index)
         most_bytes = camera.width * camera.height * _MOST_PNG_BYTES_PER_PIXEL + _MOST_PNG_METADATA_BYTES
-        content, source = self.release.read(relative, most_bytes), self.release.folder / relative
+        source = self.release.locate_within(relative, most_bytes)
+        content = source.read_bytes()
         header = png.read_header(content, source)
         if (header.width, header.height) != (camera.width, camera.height):
             raise PumpireError(
@@ -150,13 +150,17 @@ class ReleasedScene:
         return image_seal(map(self.release.locate, self.image_paths))
 
     @cached_property
+    def checksums(self) -> dict[str, str]:
+        """As listed, by path."""
+        return self.release.listing.of(self.name)
+
+    @cached_property
     def untouched(self) -> bool:
         """Whether this is one of our scenes as it was exported, so that what it says of its images can be trusted."""
-        listed = self.release.checksums
         return (
             self.record.image_seal is not None
-            and listed.get(scene_path(self.name)) == file_sha256(self.path)
-            and all(path in listed for path in self.image_paths)
+            and self.checksums.get(scene_path(self.name)) == file_sha256(self.path)
+            and all(path in self.checksums for path in self.image_paths)
             and self.record.image_seal == self.seal()
         )
 

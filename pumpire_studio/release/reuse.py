@@ -1,7 +1,9 @@
 """Finding frames that an earlier export already encoded, so that a new version only has to copy them."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 import platformdirs
 
@@ -10,6 +12,8 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import write_atomically
 from pumpire_studio.release.checksums import combined, sha256
 from pumpire_studio.scenes.recording import Recording
+
+_MOST_MEMO_BYTES_HELD = 2**21
 
 
 class Memo(Record):
@@ -45,7 +49,20 @@ def recall(path: Path) -> Memo | None:
     return None
 
 
-def remember(path: Path, memo: Memo) -> None:
-    with suppress(OSError, ValueError):  # the next export is only slower without it
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, memo.model_dump_json().encode())
+@contextmanager
+def remembering() -> Iterator[Callable[[Path, Memo], None]]:
+    """Yield a way to store memos. They replace the earlier ones only if the block, and so the export, ends well."""
+    paths: list[Path] = []
+
+    def remember(path: Path, memo: Memo) -> None:
+        with suppress(ValueError):  # JSON cannot hold every path
+            waiting.write(f"{memo.model_dump_json()}\n".encode())
+            paths.append(path)
+
+    with SpooledTemporaryFile(_MOST_MEMO_BYTES_HELD) as waiting:
+        yield remember
+        waiting.seek(0)
+        with suppress(OSError):  # the next export is only slower without them
+            for path, content in zip(paths, waiting, strict=True):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, content)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,9 @@ from pumpire_studio.core.camera import nearest_pixel
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.metrics import split_for
 from pumpire_studio.core.progress import Progress, counted, silent
-from pumpire_studio.release.checksums import CHECKSUMS_FILE, file_sha256
+from pumpire_studio.release.checksums import CHECKSUMS_FILE, Listing, file_sha256, scene_of
 from pumpire_studio.release.figures import counted_noun
-from pumpire_studio.release.format import GROUP_SIZE, GROUPS_PER_SCENE, MANIFEST_FILE, scene_path
+from pumpire_studio.release.format import GROUP_SIZE, GROUPS_PER_SCENE, MANIFEST_FILE
 from pumpire_studio.release.reader import Release, ReleasedScene, sensor_metrics
 from pumpire_studio.release.workers import workers
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
@@ -50,22 +51,18 @@ def verify_release(path: Path | str, progress: Progress = silent) -> Verificatio
     """Read every byte of a release, and name every fault. Raises only if the manifest itself cannot be read."""
     release = Release(path)
     found = Verification(scenes=len(release.manifest.scenes))
-    checksums: dict[str, str] = {}
+    listing = Listing()
     with _noting(found.faults):
-        checksums = release.checksums
-    needed = {MANIFEST_FILE, *map(scene_path, release.manifest.scenes)}
-    unchecked = dict(checksums)
+        listing = release.listing
     with workers() as pool:
         for name in counted(release.manifest.scenes, "Verifying", progress):
             with _noting(found.faults):
-                scene = release.scene(name)
-                needed.update(scene.image_paths)
-                _check_scene(scene, pool, found)
-                # Now, while the images are still in the system's cache.
-                listed = {path: unchecked.pop(path) for path in scene.image_paths if path in unchecked}
-                found.faults += _checksum_faults(release, listed, pool)
-        found.faults += _checksum_faults(release, unchecked, pool)
-    _check_listing(release, checksums, needed, found)
+                _check_scene(release.scene(name), pool, found)
+            # Now, while the images are still in the system's cache.
+            found.faults += _checksum_faults(release, listing.of(name), pool)
+        for name in sorted(listing.spans.keys() - release.manifest.scenes):
+            found.faults += _checksum_faults(release, listing.of(name), pool)
+    _check_listing(release, listing, found)
     if release.manifest.draft:
         found.notes.append("This is a draft: it may hold scenes that nobody has approved.")
     found.faults = list(dict.fromkeys(found.faults))  # a missing file is met once by its scene and once by its checksum
@@ -145,12 +142,13 @@ def _checksum_faults(release: Release, checksums: dict[str, str], pool: Executor
     return [fault for faults in pool.map(check, checksums) for fault in faults]
 
 
-def _check_listing(release: Release, checksums: dict[str, str], needed: set[str], found: Verification) -> None:
-    present = set(_files(release.folder)) - {CHECKSUMS_FILE}
-    if checksums:
-        for relative in sorted(present - checksums.keys()):
+def _check_listing(release: Release, listing: Listing, found: Verification) -> None:
+    if listing:
+        by_scene = groupby(_files(release.folder), scene_of)
+        unlisted = (path for scene, paths in by_scene for path in {*paths} - {CHECKSUMS_FILE, *listing.of(scene)})
+        for relative in sorted(unlisted):
             # A licence's text or a report may be put beside a release, but nothing belongs among its scenes.
-            is_fault = relative in needed or relative.startswith("scenes/")
+            is_fault = relative == MANIFEST_FILE or relative.startswith("scenes/")
             (found.faults if is_fault else found.notes).append(f"{release.folder / relative} has no checksum.")
     elif release.manifest.generator:
         found.faults.append(f"{release.folder / CHECKSUMS_FILE} is missing or lists nothing.")

@@ -65,7 +65,7 @@ def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
     if faults := scene.geometry_faults():
         raise PumpireError(faults[0])
     positions, units = record.positions(), record.stored_sensor_units()
-    listed = [release.checksums.get(path) for path in paths]
+    listed = [scene.checksums.get(path) for path in paths]
     if scene.untouched and units is not None:
         checksums = listed
     else:
@@ -88,5 +88,5 @@ def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
         digests=Digests(
             images=combined(checksums), groups=combined(record.groups), labels=combined(positions.tolist())
         ),
-        altered=bool(release.checksums) and not scene.untouched and (bool(record.image_seal) or checksums != listed),
+        altered=bool(release.listing) and not scene.untouched and (bool(record.image_seal) or checksums != listed),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -49,25 +50,28 @@ def write_run(
     scenes = read_truth(opened, progress).scenes
     digests = {scene.name: scene.digests if run.sampled else scene.digests.but(labels=None) for scene in scenes}
     run = _resumed(folder, run.but(digests=digests))
-    everything = [(scene, unit) for scene in scenes for unit in scene.units(run.input)]
-    mine = everything[index * len(everything) // count : (index + 1) * len(everything) // count]
-    to_do = [(scene, unit) for scene, unit in mine if not (folder / scene.name / unit.file).exists()]
-    frames, kept = None, len(mine) - len(to_do)
-    for done, (scene, unit) in enumerate(to_do):
-        progress(f"{run.name}: {scene.name}", kept + done, len(mine))
+    units = sum(len(scene.units(run.input)) for scene in scenes)
+    start, stop = index * units // count, (index + 1) * units // count
+    everything = ((scene, unit) for scene in scenes for unit in scene.units(run.input))
+    frames, made = None, 0
+    for done, (scene, unit) in enumerate(islice(everything, start, stop)):
+        if (folder / scene.name / unit.file).exists():
+            continue
+        progress(f"{run.name}: {scene.name}", done, stop - start)
         if frames is None or frames.name != scene.name:
             frames = opened.scene(scene.name)
-        arrays = _checked(source(frames, unit), scene, unit, run, first=done == 0)
-        if done == 0:  # not before, so that a call which fails at once can be repeated with other settings
+        arrays = _checked(source(frames, unit), scene, unit, run, first=not made)
+        if not made:  # not before, so that a call which fails at once can be repeated with other settings
             _claim(folder, run)
         (folder / scene.name).mkdir(exist_ok=True)
         with staged_file(folder / scene.name / unit.file) as aside, aside.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
+        made += 1
     if count == 1:  # no other shard can be writing, so these were left by a killed process
         for leftover in folder.glob(f"*/{PARTIAL_PREFIX}*"):
             leftover.unlink(missing_ok=True)
-    progress(run.name, len(mine), len(mine))
-    return Written(folder, len(to_do), kept)
+    progress(run.name, stop - start, stop - start)
+    return Written(folder, made, stop - start - made)
 
 
 def _resumed(folder: Path, run: RunDocument) -> RunDocument:

@@ -45,6 +45,16 @@ def test_every_fault_is_named_in_one_pass(release):
         assert faults.count(expected) == 1
 
 
+def test_checksums_count_in_any_order_and_as_windows_saves_them(release):
+    lines = (release / "SHA256SUMS").read_text().splitlines()
+    retyped = [f"{line[:64].upper()} *./{line[66:]}\r\n" for line in sorted(lines)]
+    (release / "SHA256SUMS").write_bytes("".join(retyped).encode("utf-8-sig"))
+    assert verify_release(release).faults == score_release(release).warnings == []
+    write_png(release / "scenes/glass/rgb/000002.png", np.zeros((48, 64, 3), np.uint8))
+    (fault,) = verify_release(release).faults
+    assert "000002.png does not match its checksum" in fault
+
+
 def test_deleting_the_checksums_is_a_fault(release):
     (release / "SHA256SUMS").unlink()
     assert "SHA256SUMS is missing" in verify_release(release).faults[0]
