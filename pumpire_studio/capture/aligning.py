@@ -24,7 +24,7 @@ class FrameAssembler:
         self.pairer: Pairer[np.ndarray] = Pairer(1 / max(color.fps(), depth.fps(), 1), _MOST_WAITING)
         self._color_format, self._depth_width = color.format().name, depth.width()
         self._units: set[float] = set()
-        self._aligner = _Aligner(color, depth, depth_scale)
+        self._aligner = _Aligner(color, depth, self.info)
 
     def add(self, image: RawImage) -> Frame | None:
         """The frame that `image` completes, if any."""
@@ -61,12 +61,15 @@ def _describe(device: Any, lens: Any, depth_scale: float) -> RecordingInfo:
 class _Aligner:
     """`rs.align` takes only SDK frames, so copied depth goes back in through a software twin of the camera."""
 
-    def __init__(self, color: Any, depth: Any, depth_scale: float) -> None:
+    def __init__(self, color: Any, depth: Any, info: RecordingInfo) -> None:
+        lens = color.get_intrinsics()
+        if info.distortion:  # the SDK's SSE code ignores the coefficients of any other model, such as a D455's
+            lens.model = rs.distortion.modified_brown_conrady
         self._twin = rs.software_device()
         self._depth = SoftwareStream(
-            self._twin, rs.stream.depth, rs.format.z16, depth.get_intrinsics(), 30, depth_scale
+            self._twin, rs.stream.depth, rs.format.z16, depth.get_intrinsics(), 30, info.depth_scale
         )
-        self._color = SoftwareStream(self._twin, rs.stream.color, rs.format.rgb8, color.get_intrinsics(), 30)
+        self._color = SoftwareStream(self._twin, rs.stream.color, rs.format.rgb8, lens, 30)
         self._depth.profile.register_extrinsics_to(self._color.profile, depth.get_extrinsics_to(color))
         self._twin.create_matcher(rs.matchers.default)
         self._syncer, self._align = rs.syncer(4), rs.align(rs.stream.color)

@@ -23,6 +23,10 @@ _DEPTH_TOPIC = "aligned_depth_to_color/image_raw"
 _MILLIMETRES = 0.001  # the wrapper converts every camera's depth to these
 _COMPRESSED_DEPTH_HEADER = 12
 _SAMPLED_FOR_RATE = 20
+_DISTORTION_DOUBT = (
+    "The colour lens distorts, which the wrapper may have ignored when it aligned depth; "
+    "near the corners, depth can then lie several pixels off."
+)
 
 
 @contextmanager
@@ -64,7 +68,7 @@ def wrapper_source(reader: AnyReader, path: Path, given: Given) -> Source:
         own = Calibration(depth_scale=_MILLIMETRES)
         if camera_info and given.intrinsics is None:
             own = _calibration(next(messages(camera_info))[1], (width, height), path)
-    notes: list[str] = []
+    notes = [_DISTORTION_DOUBT] if own.distortion else []
     count = min(sum(connection.msgcount for connection in topic) for topic in (color, depth))
     return Source(given.describe(path, (width, height), own, Device(name="ROS recording")), frames(), count, notes)
 

@@ -61,7 +61,8 @@ def assert_is_the_take(imported):
             frame = scene.recording.original(index)
             assert np.array_equal(frame.color, colour_image(number)[..., ::-1])
             assert np.array_equal(frame.depth, depth_image(number))
-    assert "1 colour and 0 depth" in imported.notes[0]
+    assert "lens distorts" in imported.notes[0]
+    assert "1 colour and 0 depth" in imported.notes[1]
 
 
 @pytest.mark.parametrize("suffix", [".bag", ".db3", ".mcap"])

@@ -95,6 +95,21 @@ def test_a_distorting_lens_is_undone_as_the_sdk_models_it(tmp_path):
     assert (moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]) == pytest.approx(pinhole[:2], abs=0.05)
 
 
+def test_depth_meets_colour_behind_a_distorting_lens(tmp_path):
+    camera = SoftwareCamera((640, 360), distortion=(-0.2, 0.065, -0.0007, 0.0009, -0.021))
+    spot = np.zeros((360, 640), np.uint16)
+    spot[74:77, 139:142] = 1000
+    point = rs.rs2_transform_point_to_point(
+        camera.depth.profile.get_extrinsics_to(camera.color.profile),
+        rs.rs2_deproject_pixel_to_point(camera.depth.profile.get_intrinsics(), (140, 75), 1),
+    )
+    source = camera.write(tmp_path / "take.db3", [(0, np.zeros((360, 640, 3), np.uint8))], [(0, spot)])
+    with Scene(import_scene(source, tmp_path / "desk").folder) as scene:
+        rows, columns = scene.recording.depth(0).nonzero()
+        pinhole = scene.recording.intrinsics.matrix @ point / point[2]
+    assert (columns.mean(), rows.mean()) == pytest.approx(pinhole[:2], abs=1)
+
+
 def test_a_file_whose_recorder_never_closed_it(tmp_path):
     (rescued := tmp_path / "rescued").mkdir()
     write(tmp_path / "take.db3", before_closing=lambda: [shutil.copy(path, rescued) for path in tmp_path.glob("take*")])
