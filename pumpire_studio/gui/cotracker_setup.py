@@ -4,10 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
+from pumpire_studio.gui.file_pickers import pick_file
 from pumpire_studio.gui.tasks import Task
-from pumpire_studio.gui.widgets import button, plain_label, set_role
+from pumpire_studio.gui.waiting import ProgressBar, progress_text
+from pumpire_studio.gui.widgets import button, column, plain_label, row, set_role
 from pumpire_studio.tracking.cotracker_setup import LICENCE_NOTICE, WEIGHTS_NAME, missing_torch, set_up_cotracker
 
 _PURPOSE = (
@@ -26,27 +28,15 @@ class CoTrackerSetupDialog(QDialog):
         self._task: Task | None = None
         self.status = plain_label(wrap=True)
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.bar = QProgressBar(textVisible=False)
+        self.bar = ProgressBar()
         self.cancel_button = button("Cancel", self.reject)
         self.file_button = button("Accept and choose a file…", self._choose_file)
         self.download_button = button("Accept and download", partial(self._start, None), primary=True)
+        texts = (("Set up CoTracker3", "title"), (_PURPOSE, "muted"), ("Licence", "heading"), (LICENCE_NOTICE, ""))
+        about = (plain_label(text, role, wrap=True) for text, role in texts)
+        buttons = row(self.cancel_button, None, self.file_button, self.download_button)
+        self.setLayout(column(*about, None, self.status, self.bar, buttons, spacing=10, margins=(22, 18)))
         self.download_button.setDefault(True)
-
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.cancel_button)
-        buttons.addStretch()
-        buttons.addWidget(self.file_button)
-        buttons.addWidget(self.download_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(22, 20, 22, 18)
-        layout.setSpacing(10)
-        for text, role in (("Set up CoTracker3", "title"), (_PURPOSE, "muted"), ("Licence", "heading")):
-            layout.addWidget(plain_label(text, role, wrap=True))
-        layout.addWidget(plain_label(LICENCE_NOTICE, wrap=True))
-        layout.addStretch()
-        layout.addWidget(self.status)
-        layout.addWidget(self.bar)
-        layout.addLayout(buttons)
         self._rest(missing_torch() or "")
 
     def reject(self) -> None:
@@ -59,11 +49,7 @@ class CoTrackerSetupDialog(QDialog):
             super().reject()
 
     def _choose_file(self) -> None:
-        picker = QFileDialog(self, f"Choose {WEIGHTS_NAME}", filter="PyTorch weights (*.pth *.pt);;All files (*)")
-        picker.setFileMode(QFileDialog.FileMode.ExistingFile)
-        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        picker.fileSelected.connect(lambda name: self._start(Path(name)))
-        picker.open()
+        pick_file(self, f"Choose {WEIGHTS_NAME}", self._start, "PyTorch weights (*.pth *.pt)")
 
     def _start(self, weights: Path | None) -> None:
         self._task = Task(partial(set_up_cotracker, weights), self)
@@ -80,9 +66,8 @@ class CoTrackerSetupDialog(QDialog):
 
     def _show_progress(self, stage: str, done: int, total: int) -> None:
         if self.cancel_button.isEnabled():
-            self.status.setText(f"{stage}: {done} of {total}" if total > 1 else f"{stage}…")
-        self.bar.setMaximum(total)
-        self.bar.setValue(done)
+            self.status.setText(progress_text(stage, done, total))
+        self.bar.report(stage, done, total)
 
     def _succeed(self) -> None:
         self._rest()

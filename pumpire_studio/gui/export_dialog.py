@@ -4,12 +4,11 @@ import re
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -19,8 +18,10 @@ from PySide6.QtWidgets import (
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.files import refuse_existing
 from pumpire_studio.core.progress import Progress
+from pumpire_studio.gui.file_pickers import pick_folder
 from pumpire_studio.gui.preferences import Preferences
-from pumpire_studio.gui.tasks import LatestTask, run_with_dialog, stop_tasks
+from pumpire_studio.gui.tasks import LatestTask, stop_tasks
+from pumpire_studio.gui.waiting import run_with_dialog
 from pumpire_studio.gui.widgets import button, column, plain_label, row, set_role
 from pumpire_studio.release.export import DEFAULT_NAME, DEFAULT_VERSION, Exported, export_release
 from pumpire_studio.release.figures import counted_noun
@@ -32,11 +33,11 @@ class ExportDialog(QDialog):
     exported = Signal(object)
     """The release's Path, as soon as it is whole. The dialog stays open if there are warnings to read."""
 
-    def __init__(self, workspace: Path, parent: QWidget | None = None) -> None:
+    def __init__(self, workspace: Path, preferences: Preferences, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a release")
         self.resize(620, 440)
-        self._workspace, self._preferences = workspace, Preferences()
+        self._workspace, self._preferences = workspace, preferences
         # By workspace, since another dataset's licence must never be assumed for this one.
         self._memory_key = f"export/{workspace.resolve().as_uri()}"
         name, version, licence = self._preferences[self._memory_key] or (DEFAULT_NAME, DEFAULT_VERSION, "")
@@ -95,16 +96,12 @@ class ExportDialog(QDialog):
         self.destination.setText(str(folder))
 
     def _choose_folder(self) -> None:
-        def put_inside(folder: str) -> None:
-            self._parent_folder = Path(folder)
+        def put_inside(folder: Path) -> None:
+            self._parent_folder = folder
             self.destination.setModified(False)
             self._propose_destination()
 
-        dialog = QFileDialog(self, "The folder to put the release in", str(self._parent_folder))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(put_inside)
-        dialog.open()
+        pick_folder(self, "The folder to put the release in", put_inside, self._parent_folder)
 
     def _select(self) -> None:
         workspace, draft = self._workspace, self.draft.isChecked()

@@ -1,9 +1,10 @@
 """The line above the frame that says what to do next, or what has just gone wrong."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from pumpire_studio.gui.session import Session
+from pumpire_studio.gui.waiting import ProgressBar
 from pumpire_studio.gui.widgets import button, plain_label, row, set_role
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
@@ -17,8 +18,8 @@ class Guidance(QWidget):
         self._next_step = ("", "")
         self._announcement = ("", "")
         self.text = plain_label(wrap=True)
-        self._bar = QProgressBar(textVisible=False)
-        self._bar.setFixedSize(140, 6)
+        self._bar = ProgressBar()
+        self._bar.setFixedWidth(140)
         self.cancel, self.retry = button("Cancel", session.tracking.cancel), button("Save again", session.sync)
         self.cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(box := row(self.text, self._bar, self.cancel, self.retry, spacing=10, margins=(12, 0)))
@@ -28,11 +29,7 @@ class Guidance(QWidget):
         session.moved.connect(lambda: self.announce(""))
         session.refused.connect(self.announce)
         session.tracking.busy_changed.connect(self._refresh)
-        session.tracking.progressed.connect(self._show_progress)
-
-    def _show_progress(self, stage: str, done: int, total: int) -> None:
-        self._bar.setMaximum(total)
-        self._bar.setValue(done)
+        session.tracking.progressed.connect(self._bar.report)
 
     def announce(self, message: str, role: str = "error") -> None:
         """Shown until the next edit or move."""

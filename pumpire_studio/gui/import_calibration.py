@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from pumpire_studio.capture.calibration import CalibrationNeeded, Given, Size
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.documents import validate
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.gui.file_pickers import pick_file
 from pumpire_studio.gui.widgets import button, column, plain_label, row
 
 _DEPTH_UNITS = {
@@ -55,8 +55,8 @@ class CalibrationForm(QWidget):
             self._unit_part.show()
         (self.pinhole["fx"] if needed.intrinsics_for else self.unit).setFocus()
 
-    def use_file(self, file: str | None) -> None:
-        self._file = Path(file) if file else None
+    def use_file(self, file: Path | None) -> None:
+        self._file = file
         self._choose.setText(self._file.name.replace("&", "&&") if self._file else "From a file…")
         if file:
             for field in self.pinhole.values():
@@ -71,11 +71,7 @@ class CalibrationForm(QWidget):
         return Given(intrinsics, (_DEPTH_UNITS.get(unit) or _number(unit, "The depth unit")) if unit else None)
 
     def _ask_for_file(self) -> None:
-        picker = QFileDialog(self, "Choose the intrinsics", filter="Intrinsics (*.json *.txt);;All files (*)")
-        picker.setFileMode(QFileDialog.FileMode.ExistingFile)
-        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        picker.fileSelected.connect(self.use_file)
-        picker.open()
+        pick_file(self, "Choose the intrinsics", self.use_file, "Intrinsics (*.json *.txt)")
 
 
 def _number(text: str, name: str) -> float:

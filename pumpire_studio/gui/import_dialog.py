@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QProgressBar, QScrollArea, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QScrollArea, QToolButton, QWidget
 
 from pumpire_studio.capture.calibration import CalibrationNeeded, Given
 from pumpire_studio.capture.importing import RECORDING_SUFFIXES, import_scene
@@ -15,13 +15,16 @@ from pumpire_studio.capture.naming import free_scene_name
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.names import check_scene_name
 from pumpire_studio.core.progress import Progress
+from pumpire_studio.gui.file_pickers import pick_file, pick_folder
 from pumpire_studio.gui.import_calibration import CalibrationForm
 from pumpire_studio.gui.tasks import Task
 from pumpire_studio.gui.theme import icon
+from pumpire_studio.gui.waiting import ProgressBar, progress_text
 from pumpire_studio.gui.widgets import ElidedLabel, button, column, dropped_paths, plain_label, row, set_role
 from pumpire_studio.release.reader import is_release
 from pumpire_studio.release.reopening import reopen_release
 
+_RECORDINGS = f"Recordings (*{' *'.join(RECORDING_SUFFIXES)})"
 _INVITATION = (
     "Drop files or folders here\n\n"
     "RealSense or ROS recordings (.bag, .db3, .mcap), folders of colour and depth images, or a release"
@@ -109,13 +112,12 @@ class ImportDialog(QDialog):
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setWidget(sheet)
         self._adders = (
-            button("Add recordings…", partial(self._pick, QFileDialog.FileMode.ExistingFiles)),
-            button("Add a folder…", partial(self._pick, QFileDialog.FileMode.Directory)),
+            button("Add recordings…", lambda: pick_file(self, "Import", self._add_source, _RECORDINGS, several=True)),
+            button("Add a folder…", lambda: pick_folder(self, "Import", self._add_source)),
         )
         for adder, picture in zip(self._adders, ("add", "folder"), strict=True):
             adder.setIcon(icon(picture))
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedHeight(6)
+        self.bar = ProgressBar()
         self.leave, self.go = button("Close", self.reject), button("Import", self._start, primary=True)
         foot = row(*self._adders, None, self.leave, self.go)
         self.setLayout(column(self._scroll, self.bar, foot, spacing=10, margins=(18, 16)))
@@ -147,13 +149,8 @@ class ImportDialog(QDialog):
         else:
             super().reject()
 
-    def _pick(self, mode: QFileDialog.FileMode) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in RECORDING_SUFFIXES)
-        picker = QFileDialog(self, "Choose what to import", filter=f"Recordings ({patterns});;All files (*)")
-        picker.setFileMode(mode)
-        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        picker.filesSelected.connect(self.add_sources)
-        picker.open()
+    def _add_source(self, source: Path) -> None:
+        self.add_sources([source])
 
     def _remove(self, card: SourceCard) -> None:
         self.cards.remove(card)
@@ -191,9 +188,8 @@ class ImportDialog(QDialog):
 
     def _run(self, card: SourceCard, work: Callable[[Progress], Outcome | CalibrationNeeded]) -> None:
         def show_progress(stage: str, done: int, total: int) -> None:
-            card.say(f"{stage}: {done} of {total}" if total else f"{stage}…", "muted")
-            self.bar.setMaximum(total)
-            self.bar.setValue(done)
+            card.say(progress_text(stage, done, total), "muted")
+            self.bar.report(stage, done, total)
 
         task = self._task = Task(work, self)
         task.progressed.connect(show_progress)

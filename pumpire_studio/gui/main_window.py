@@ -15,8 +15,9 @@ from pumpire_studio.gui.scene_files import SceneFiles
 from pumpire_studio.gui.scene_page import ScenePage
 from pumpire_studio.gui.session import Session
 from pumpire_studio.gui.sidebar import Sidebar
-from pumpire_studio.gui.tasks import run_with_dialog, stop_tasks
+from pumpire_studio.gui.tasks import stop_tasks
 from pumpire_studio.gui.theme import icon
+from pumpire_studio.gui.waiting import run_with_dialog
 from pumpire_studio.gui.widgets import confirm, dropped_paths, row, tell
 from pumpire_studio.gui.workspace_commands import WorkspaceCommands
 from pumpire_studio.review.overview import summarise

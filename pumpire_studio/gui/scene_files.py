@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.menus import command
-from pumpire_studio.gui.tasks import run_with_dialog
+from pumpire_studio.gui.waiting import run_with_dialog
 from pumpire_studio.gui.widgets import TextPrompt, confirm, tell
 from pumpire_studio.scenes.housekeeping import check_rename, drop_unchosen_frames, rename_scene
 
@@ -80,5 +80,4 @@ class SceneFiles(QObject):
     def _drop(self, folder: Path) -> None:
         if self._window.leave_scene():
             task = run_with_dialog(self._window, "Drop frames", partial(drop_unchosen_frames, folder), lambda _: None)
-            for ending in (task.succeeded, task.failed, task.cancelled):
-                ending.connect(lambda *_: self._window.show_scene(folder))
+            task.ended.connect(lambda: self._window.show_scene(folder))

@@ -1,17 +1,17 @@
 """A release's leaderboards, with the way from a bad score to its scene and frame."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QFileDialog, QPushButton, QStackedLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QPushButton, QStackedLayout, QWidget
 
 from pumpire_studio.core.progress import Progress
+from pumpire_studio.gui.file_pickers import pick_folder, pick_new_file
 from pumpire_studio.gui.notice_page import NoticePage
 from pumpire_studio.gui.scores_drilldown import Drilldown
 from pumpire_studio.gui.scores_table import ScoresTable
-from pumpire_studio.gui.tasks import run_with_dialog
+from pumpire_studio.gui.waiting import run_with_dialog
 from pumpire_studio.gui.widgets import ElidedLabel, button, column, plain_label, row, set_role, tell
 from pumpire_studio.release.verify import Verification, verify_release
 from pumpire_studio.scoring import output, tables
@@ -20,13 +20,7 @@ from pumpire_studio.scoring.score import score_release
 from pumpire_studio.scoring.scoreboard import SPLITS, Scoreboard
 
 _MOST_LINES_TOLD = 8
-_REPORT_TYPES = {
-    "HTML report (*.html)": "html",
-    "JSON results (*.json)": "json",
-    "CSV (*.csv)": "csv",
-    "Markdown (*.md)": "md",
-    "LaTeX (*.tex)": "tex",
-}
+_REPORT_KINDS = {"html": "HTML report", "json": "JSON results", "csv": "CSV", "md": "Markdown", "tex": "LaTeX"}
 
 
 class ScoresPage(QWidget):
@@ -164,30 +158,13 @@ class ScoresPage(QWidget):
             box.setDetailedText("\n".join(details) if len(details) > _MOST_LINES_TOLD else "")
 
     def _choose_release(self) -> None:
-        self._choose_folder("Open a release", self.open_release)
+        pick_folder(self, "Open a release", self.open_release, self.release.parent if self.board else Path.home())
 
     def _choose_runs(self) -> None:
-        self._choose_folder("Add a run, or a folder of runs", lambda folder: self.add_runs([folder]))
-
-    def _choose_folder(self, title: str, chosen: Callable[[Path], None]) -> None:
-        dialog = self._file_dialog(title, chosen)
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.open()
+        pick_folder(self, "Add a run, or a folder of runs", lambda folder: self.add_runs([folder]), self.release.parent)
 
     def _choose_report(self) -> None:
-        dialog = self._file_dialog("Save the report", self.save_report)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilters(list(_REPORT_TYPES))
-        dialog.setDefaultSuffix("html")
-        dialog.selectFile("scores")
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_REPORT_TYPES[kind]))
-        dialog.open()
-
-    def _file_dialog(self, title: str, chosen: Callable[[Path], None]) -> QFileDialog:
-        dialog = QFileDialog(self, title, str(self.release.parent if self.board else self.release))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda path: chosen(Path(path)))
-        return dialog
+        pick_new_file(self, "Save the report", self.save_report, self.release.parent / "scores", _REPORT_KINDS)
 
 
 def _with_tables(board: Scoreboard) -> tuple[Scoreboard, dict[str, tables.Table]]:

@@ -4,21 +4,20 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from pumpire_studio.core.errors import Cancelled, PumpireError, explain
 from pumpire_studio.core.progress import Progress
-from pumpire_studio.gui.widgets import plain_label, tell
 
 _REPORT_EVERY_S = 0.03
 _START_AFTER_MS = 20
 
 
 class Task(QThread):
-    """Runs `work(progress)`. Exactly one of succeeded, failed and cancelled follows, on the GUI thread."""
+    """Runs `work(progress)`. Then, on the GUI thread: `ended`, and one of succeeded, failed and cancelled."""
 
     progressed = Signal(str, int, int)
+    ended = Signal()
     succeeded = Signal(object)
     failed = Signal(str)
     cancelled = Signal()
@@ -50,6 +49,7 @@ class Task(QThread):
     def _conclude(self) -> None:
         self.wait()
         self.deleteLater()
+        self.ended.emit()
         if self._error is None:
             self.succeeded.emit(self._result)
         elif isinstance(self._error, PumpireError | OSError):
@@ -69,35 +69,6 @@ def stop_tasks(owner: QObject) -> None:
         task.cancel()
     for task in tasks:
         task.wait()
-
-
-def run_with_dialog(
-    parent: QWidget, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
-) -> Task:
-    """Run `work` behind a progress dialog, then give its result to `done`, or show why it failed."""
-    dialog = QProgressDialog(title, "Cancel", 0, 0, parent)
-    dialog.setLabel(plain_label(title))
-    dialog.setWindowTitle(title)
-    dialog.setWindowModality(Qt.WindowModality.WindowModal)
-    dialog.setAutoReset(False)
-    dialog.setMinimumWidth(380)
-
-    def show_progress(stage: str, steps: int, total: int) -> None:
-        dialog.setLabelText(stage)
-        dialog.setMaximum(total)
-        dialog.setValue(steps)
-
-    task = Task(work, parent)
-    task.progressed.connect(show_progress)
-    dialog.canceled.connect(task.cancel)
-    for ending in (task.succeeded, task.failed, task.cancelled):
-        ending.connect(dialog.hide)
-    task.destroyed.connect(dialog.deleteLater)
-    task.succeeded.connect(done)
-    task.failed.connect(lambda message: tell(parent, title, message))
-    dialog.show()
-    task.start()
-    return task
 
 
 class LatestTask(QObject):

@@ -27,6 +27,7 @@ class TrackerPicker(QComboBox):
 
         dialog = CoTrackerSetupDialog(self.window())
         dialog.accepted.connect(lambda: self._remember("cotracker3"))
+        dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
     def _choose(self) -> None:

@@ -5,15 +5,17 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLayout, QSizePolicy
+from PySide6.QtWidgets import QApplication, QDialog, QLayout, QSizePolicy
 
 from pumpire_studio.core.errors import PumpireError, explain
+from pumpire_studio.gui.file_pickers import pick_folder
 from pumpire_studio.gui.menus import ShortcutSheet, command, toggle
 from pumpire_studio.gui.preferences import proposed_workspace
-from pumpire_studio.gui.tasks import run_with_dialog, stop_tasks
+from pumpire_studio.gui.tasks import stop_tasks
 from pumpire_studio.gui.theme import apply_theme
+from pumpire_studio.gui.waiting import run_with_dialog
 from pumpire_studio.gui.widgets import row, tell, tool_button
 from pumpire_studio.scenes.scene import is_scene
 
@@ -71,11 +73,7 @@ class WorkspaceCommands(QObject):
         self.open_workspace(proposed_workspace())
 
     def choose_workspace(self) -> None:
-        dialog = QFileDialog(self._window, "Open a workspace", str(self._window.workspace or Path.home()))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda folder: self.open_workspace(Path(folder)))
-        dialog.open()
+        pick_folder(self._window, "Open a workspace", self.open_workspace, self._window.workspace or Path.home())
 
     def demo(self, folder: Path | None = None) -> None:
         from pumpire_studio import demo
@@ -105,7 +103,7 @@ class WorkspaceCommands(QObject):
         if fault := self._window.save_pending():
             tell(self._window, "Export", f"{fault}\n\nA release is made from what is saved, so mend that first.")
         elif workspace := self._require_workspace():
-            dialog = ExportDialog(workspace, self._window)
+            dialog = ExportDialog(workspace, self._window.preferences, self._window)
             dialog.exported.connect(self._score)
             _open_once(dialog)
 

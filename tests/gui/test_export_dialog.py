@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from pumpire_studio.gui.export_dialog import ExportDialog
+from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.release.verify import verify_release
 from tests.support import labelled_scene
 
@@ -11,7 +12,7 @@ from tests.support import labelled_scene
 @pytest.fixture
 def opened(qtbot, tmp_path):
     def open_dialog(workspace=tmp_path / "field"):
-        dialog = ExportDialog(workspace)
+        dialog = ExportDialog(workspace, Preferences())
         qtbot.addWidget(dialog, before_close_func=ExportDialog.reject)
         dialog.show()
         qtbot.waitUntil(lambda: bool(dialog.details.toPlainText()))
