@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
@@ -23,13 +24,21 @@ _SDK_IMAGES = re.compile(r"/device_\d+/sensor_\d+/(Color|Depth)_\d+/image/data")
 _PATIENCE_S = 120
 
 
+class _QuotedPath(type(Path())):  # type: ignore[misc]
+    """`rosbags` formats a path straight into SQLite's URI, where a # or a % would name another file."""
+
+    def __format__(self, spec: str) -> str:
+        return quote(bytes(self), safe="/\\: ")
+
+
 @contextmanager
 def open_bag(path: Path, given: Given, waiting: Callable[[], object]) -> Iterator[Source]:
     """`waiting` is called while nothing arrives, and may raise to give up."""
     with ExitStack() as stack:
         readable = stack.enter_context(_with_lower_case_suffix(path))
         with damage_reported(path):
-            reader = stack.enter_context(AnyReader([readable], default_typestore=get_typestore(Stores.ROS2_HUMBLE)))
+            types = get_typestore(Stores.ROS2_HUMBLE)
+            reader = stack.enter_context(AnyReader([_QuotedPath(readable)], default_typestore=types))
         # The SDK opens some of the wrapper's files too, but takes their depth for colour.
         if "/file_version" not in reader.topics:
             yield wrapper_source(reader, path, given)
@@ -42,7 +51,7 @@ def open_bag(path: Path, given: Given, waiting: Callable[[], object]) -> Iterato
             if not counts[stream]:
                 raise PumpireError(f"{path} holds no {word} frames, and a scene needs both colour and depth.")
         job = "pumpire_studio.capture.playback:send_frames"
-        child = stack.enter_context(Child(job, str(readable), str(path), given.depth_scale, sum(counts.values())))
+        child = stack.enter_context(Child(job, readable, str(path), given.depth_scale, sum(counts.values())))
         yield _sdk_source(child, path, given, min(counts.values()), waiting)
 
 

@@ -3,10 +3,12 @@
 `rs.pipeline` loses a file's first frames and repeats stale ones, so this listens to the sensors themselves.
 """
 
+import os
 import queue
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pumpire_studio.capture.aligning import FrameAssembler
@@ -17,14 +19,15 @@ from pumpire_studio.core.errors import PumpireError
 _READ_AHEAD = 6
 
 
-def send_frames(link: Link, path: str, name: str, depth_scale: float | None, images: int) -> None:
+def send_frames(link: Link, path: Path, name: str, depth_scale: float | None, images: int) -> None:
     """Send the recording's info, each frame, and last the notes. Without any depth unit, send only False.
 
     `images` is how many the file's index lists.
     """
+    os.chdir(path.parent)  # on Windows, the SDK cannot open a path with an accent in it
     try:
         context = offline_context()
-        device = context.load_device(path)
+        device = context.load_device(path.name)
         color, depth = (_only_stream(device, kind, name) for kind in (rs.stream.color, rs.stream.depth))
         if depth[1].format() != rs.format.z16:
             raise PumpireError(f"{name} holds depth as {depth[1].format().name}; record it as Z16.")

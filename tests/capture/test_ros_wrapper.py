@@ -75,6 +75,11 @@ def test_a_ros_2_folder_of_compressed_images(tmp_path):
     assert_is_the_take(import_scene(file.parent, tmp_path / "desk"))
 
 
+def test_a_ros_2_folder_with_a_name_that_is_no_uri(tmp_path):
+    folder = write_bag(tmp_path / "take.db3").parent.rename(tmp_path / "take #1")
+    assert_is_the_take(import_scene(folder, tmp_path / "desk"))
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

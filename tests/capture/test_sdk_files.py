@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import cv2
@@ -16,6 +17,7 @@ from pumpire_studio.capture.sdk import rs
 from tests.capture.software_camera import SoftwareCamera, lens
 
 SIZE, DEPTH_SIZE = (160, 120), (112, 64)
+ONLY_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="a name that is not Unicode")
 
 
 def color(number):
@@ -108,6 +110,14 @@ def test_depth_meets_colour_behind_a_distorting_lens(tmp_path):
         rows, columns = scene.recording.depth(0).nonzero()
         pinhole = scene.recording.intrinsics.matrix @ point / point[2]
     assert (columns.mean(), rows.mean()) == pytest.approx(pinhole[:2], abs=1)
+
+
+@pytest.mark.parametrize("folder", ["take #1", "50%20done", pytest.param("B\udcfcro", marks=ONLY_LINUX)])
+def test_any_folder_may_hold_the_file(tmp_path, folder):
+    """The last name is one that the SDK cannot take, as it cannot take an accent on Windows."""
+    (tmp_path / folder).mkdir()
+    source = write(tmp_path / "take.db3").rename(tmp_path / folder / "take #2.db3")
+    assert import_scene(source, tmp_path / "desk").frames == 6
 
 
 def test_a_file_whose_recorder_never_closed_it(tmp_path):
