@@ -124,6 +124,8 @@ def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) ->
                 raise PumpireError(f"A scene holds at most {MAX_RECORDED_FRAMES} frames.")
             following = numbers[-1] + 1 if numbers else 0
             numbers.append(following if frame.number is None else frame.number)
+            if numbers[-1] < following:
+                raise PumpireError(f"Frame numbers must rise, but {numbers[-1]} came in place of {following} or more.")
             for dataset in datasets.values():
                 dataset.resize(slot + 1, axis=0)
             for name, image in checked_images(frame, info.intrinsics, numbers[-1]).items():
@@ -160,11 +162,12 @@ class Recording:
             layout = slot_layout(self.intrinsics)
             self._datasets = {name: self._file[name] for name in layout}
             count = len(self._datasets["number"])
-            shapes_fit = all(self._datasets[name].shape == (count, *shape) for name, (shape, _) in layout.items())
-            if count > MAX_RECORDED_FRAMES or not shapes_fit:
+            found = {name: (dataset.shape, dataset.dtype) for name, dataset in self._datasets.items()}
+            wanted = {name: ((count, *shape), np.dtype(kind)) for name, (shape, kind) in layout.items()}
+            if count > MAX_RECORDED_FRAMES or found != wanted:
                 raise PumpireError(f"{self.path} is damaged: its arrays do not fit its camera.")
             stored = self._datasets["number"][:].tolist()
-        except (KeyError, OSError, RuntimeError) as error:
+        except (KeyError, OSError, RuntimeError, TypeError, ValueError) as error:  # h5py maps HDF5's errors to each
             raise PumpireError(f"{self.path} is damaged: {error}.") from None
         self.capacity = count
         self._slots = {number: slot for slot, number in enumerate(stored) if number != EMPTY_SLOT}

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import cv2
+import h5py
 import numpy as np
 import pytest
 
@@ -84,6 +85,26 @@ def test_cut_frames_are_reported(tmp_path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(PumpireError, match="damaged"):
         Scene(path.parent)
+
+
+@pytest.mark.parametrize("change", [{"depth": np.ones((12, 48, 64), "f4")}, {"number": 3}, {"info": 3}])
+def test_frames_that_another_tool_stored_in_other_types_are_refused(tmp_path, change):
+    folder = wall_scene(tmp_path / "s")
+    with h5py.File(folder / "frames.h5", "r+") as file:
+        for name, value in change.items():
+            holder = file if name in file else file.attrs
+            del holder[name]
+            holder[name] = value
+    with pytest.raises(PumpireError, match="damaged"):
+        Scene(folder)
+
+
+@pytest.mark.parametrize("numbers", [(0, 5, 5), (4, 3), (-1, 0)])
+def test_frame_numbers_that_would_hide_or_shuffle_frames_are_refused(tmp_path, numbers):
+    frames = [Frame(np.ones((48, 64, 3), np.uint8), np.ones((48, 64), np.uint16), number=n) for n in numbers]
+    with pytest.raises(PumpireError, match="must rise"):
+        create_scene(tmp_path / "s", RecordingInfo(intrinsics=CAMERA, depth_scale=1, device=DEVICE), frames)
+    assert not list(tmp_path.iterdir())
 
 
 def test_two_processes_lose_no_edit(tmp_path):
