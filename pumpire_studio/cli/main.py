@@ -23,11 +23,12 @@ def studio(context: typer.Context) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):  # pythonw, which a shortcut starts, has neither
         # A pipe on Windows defaults to a code page that lacks δ, and most of the world's names.
         cast("TextIOWrapper", stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="pumpire-studio")
+        # On Windows, typer would take the scene `desk[2]` for a pattern, and open `desk2` in its place.
+        app(prog_name="pumpire-studio", windows_expand_args=False)
     except (PumpireError, OSError) as error:
         notify(explain(error))
         sys.exit(1)

@@ -3,15 +3,37 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 
 from pumpire_studio.core.errors import PumpireError
 
 PARTIAL_PREFIX = ".pumpire-partial-"
+_PATIENCE_S = 2
+_FOLDER_PATIENCE_S = 20  # a virus scanner may be reading all of it, and giving up discards minutes of work
+
+Result = TypeVar("Result")
+
+
+def patiently(action: Callable[[], Result], patience_s: float = _PATIENCE_S) -> Result:
+    """Windows will not move what is open, and other programs, virus scanners and sync clients open files briefly."""
+    deadline = time.monotonic() + patience_s
+    while True:
+        try:
+            return action()
+        except PermissionError as error:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                error.strerror = "Open in another program, or not yours to change"
+                raise
+        time.sleep(0.01)
 
 
 @contextmanager
@@ -21,7 +43,7 @@ def staged_file(destination: Path) -> Iterator[Path]:
     try:
         yield aside
         flush_to_disk(aside)
-        aside.replace(destination)
+        patiently(lambda: aside.replace(destination))
     except OSError as error:
         error.filename = str(destination)
         raise
@@ -56,7 +78,7 @@ def staged_folder(destination: Path) -> Iterator[Path]:
             refuse_existing(destination)
             with suppress(FileNotFoundError):
                 destination.rmdir()
-            content.rename(destination)
+            patiently(lambda: content.rename(destination), _FOLDER_PATIENCE_S)
     finally:
         shutil.rmtree(holder, ignore_errors=True)
 

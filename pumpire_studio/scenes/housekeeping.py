@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.files import staged_file
+from pumpire_studio.core.files import patiently, staged_file
 from pumpire_studio.core.names import check_scene_name, folded
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.scenes.recording import check_room, write_recording
@@ -20,7 +20,8 @@ def check_rename(folder: Path, name: str) -> Path:
 
 def rename_scene(folder: Path, name: str) -> Path:
     """The scene must be closed: Windows cannot rename a folder with an open file."""
-    return folder.rename(check_rename(folder, name))
+    renamed = check_rename(folder, name)
+    return patiently(lambda: folder.rename(renamed))
 
 
 def drop_unchosen_frames(folder: Path, progress: Progress = silent) -> int:

@@ -13,6 +13,7 @@ from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.files import (
     PARTIAL_PREFIX,
     flush_to_disk,
+    patiently,
     refuse_existing,
     staged_file,
     staged_folder,
@@ -70,7 +71,7 @@ class Scene:
             raise PumpireError(f"The frames of {self.name} have changed on disk; open it again.")
         if not path.exists():
             raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
-        if (content := read_bounded(path)) == self._content:
+        if (content := patiently(lambda: read_bounded(path))) == self._content:
             return
         annotation = validate(Annotation, parse_json(content, path), path, ANNOTATION_VERSION)
         if annotation.recording_id != self.recording.info.recording_id:
@@ -103,7 +104,8 @@ def _locked(folder: Path, patience_s: float, refusal: str) -> Iterator[None]:
         with FileLock(folder / LOCK_FILE, timeout=patience_s):
             # Every writer holds this lock, so a half-written file can only be a killed one's.
             for abandoned in folder.glob(f"{PARTIAL_PREFIX}*"):
-                abandoned.unlink()
+                with suppress(OSError):  # litter must not stop a save
+                    abandoned.unlink()
             yield
     except Timeout:
         raise PumpireError(refusal) from None
@@ -163,7 +165,7 @@ def finish_recording(folder: Path, progress: Progress = silent) -> None:
         flush_to_disk(folder / FRAMES_FILE)
         annotation = read_document(Annotation, folder / ANNOTATION_FILE, ANNOTATION_VERSION)
         write_annotation(folder, annotation.but(chosen=choose_frames(annotation, numbers)))
-        (folder / UNFINISHED_FILE).unlink()
+        patiently((folder / UNFINISHED_FILE).unlink)
 
 
 def _compact(path: Path, progress: Progress) -> None:

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -35,6 +37,7 @@ def test_dropping_needs_approval_and_can_be_cancelled(tmp_path):
         assert len(scene.recording.numbers) == 70
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not replace an open file")
 def test_a_program_that_still_sees_the_dropped_frames_cannot_choose_one(tmp_path):
     folder = labelled_scene(tmp_path / "s", [1000] * 100)
     with Scene(folder) as stale:
