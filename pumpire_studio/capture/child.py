@@ -105,7 +105,9 @@ class Link:
     def __init__(self) -> None:
         self.orders: queue.Queue[Any] = queue.Queue()
         self._outbox: queue.Queue[object] = queue.Queue(_MESSAGES_IN_FLIGHT)
-        self._pipe = os.fdopen(os.dup(1), "wb")
+        self._from_parent, self._to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        # On Windows, a DLL such as NumPy's looks at standard input as it loads, and would hang behind `_listen`.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)  # the SDK prints
         for work in (self._listen, self._speak):
             threading.Thread(target=work, daemon=True).start()
@@ -124,13 +126,13 @@ class Link:
         os._exit(0)  # the SDK's destructors can hang
 
     def _listen(self) -> None:
-        _read_all(os.fdopen(os.dup(0), "rb"), self.orders)
+        _read_all(self._from_parent, self.orders)
         os._exit(0)
 
     def _speak(self) -> None:
         with suppress(OSError):
             while True:
-                _write(self._outbox.get(), self._pipe)
+                _write(self._outbox.get(), self._to_parent)
                 self._outbox.task_done()
         os._exit(0)
 
