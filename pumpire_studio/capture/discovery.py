@@ -20,7 +20,7 @@ _NO_PERMISSION = (
     "and plug it in again, and on Windows allow camera access in the privacy settings."
 )
 _KNOWN_FAILURES = {
-    "busy|already (opened|streaming)|is streaming|in use|lack of hardware resources|0xc00d3704": _BUSY,
+    "busy|already (opened|streaming)|is streaming|in use|be locked|lack of hardware resources|0xc00d3704": _BUSY,
     "permission|access.*denied|RS2_USB_STATUS_ACCESS|0x80070005": _NO_PERMISSION,
     "power state": "The camera cannot be claimed; close other programs that use it and, on Linux, add its udev rules.",
     "resolve requests": "The camera offers no 1280×720 colour and depth at 30 fps; it must be a D400 model on USB 3.",

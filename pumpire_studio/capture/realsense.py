@@ -12,7 +12,7 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scenes.recording import Frame, RecordingInfo
 
 _BACKLOG_FRAMES = 24  # rides out a slow disk, and is all that a kill can lose
-_FIRST_FRAME_PATIENCE_S = 5
+_FIRST_FRAME_PATIENCE_S = 5  # as long as the SDK's own `wait_for_frames`
 _FRAME_PATIENCE_S = 1.5
 _RECORDED_OPTIONS = (
     *("enable_auto_exposure", "exposure", "gain", "auto_exposure_priority", "enable_auto_white_balance"),
@@ -38,6 +38,7 @@ class RealSenseStream:
             raise PumpireError(problem)
         self._arrivals: queue.Queue[list[RawImage]] = queue.Queue(_BACKLOG_FRAMES)
         self._patience_s: float = _FIRST_FRAME_PATIENCE_S
+        self._automatic: bool | None = None
         config = rs.config()
         config.enable_stream(rs.stream.color, *size, rs.format.rgb8, FPS)
         config.enable_stream(rs.stream.depth, *size, rs.format.z16, FPS)
@@ -55,7 +56,10 @@ class RealSenseStream:
     @failures_explained()
     def apply(self, settings: Settings) -> None:
         _set(self._color, "auto_exposure_priority", 0)  # or colour slows down in dim light
-        _set(self._color, "enable_auto_exposure", settings.exposure_ms is None)
+        automatic = settings.exposure_ms is None
+        if automatic != self._automatic:  # each switch to manual flashes another exposure: on Windows, of a second
+            _set(self._color, "enable_auto_exposure", automatic)
+            self._automatic = automatic
         if settings.exposure_ms is not None:
             # A colour sensor counts in tenths of a millisecond, and a stereo one (the D405's colour) in microseconds.
             per_ms = 1000 if self._color.supports(rs.option.depth_units) else 10

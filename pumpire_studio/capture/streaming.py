@@ -6,6 +6,7 @@ import time
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
@@ -53,7 +54,7 @@ class Status:
     fps: float
     recorded: int
     dropped: int
-    """Since the recording began or, before that, the preview."""
+    """Since the recording began or, before that, since the camera warmed up."""
 
 
 def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
@@ -68,6 +69,8 @@ def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
             seen += 1
             warming_up = seen < stream.warm_up_frames
             meter.count(frame)
+            if warming_up:
+                meter.dropped = 0  # the SDK's timestamps leap once it has matched the camera's clock to ours
             if scene:
                 try:
                     scene.append(frame)
@@ -76,8 +79,8 @@ def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
             if link.idle and time.monotonic() - shown_at > _PREVIEW_EVERY_S:
                 shown_at, recorded = time.monotonic(), scene.count if scene else 0
                 link.send(Status(preview(frame, depth_scale), warming_up, meter.fps, recorded, meter.dropped))
-            while not warming_up and not link.orders.empty():
-                match link.orders.get():
+            for order in () if warming_up else _waiting_orders(link):
+                match order:
                     case Settings() as changed:
                         stream.apply(changed)
                     case Start(folder, frames):
@@ -86,6 +89,12 @@ def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
                         meter = _Meter()
                     case Stop():
                         return
+
+
+def _waiting_orders(link: Link) -> list[object]:
+    """Only the last of a run of one kind: a slider sends settings faster than a camera takes them."""
+    orders = [link.orders.get() for _ in range(link.orders.qsize())]
+    return [list(run)[-1] for _, run in groupby(orders, type)]
 
 
 class _Meter:

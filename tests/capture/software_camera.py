@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 
+from pumpire_studio.capture import discovery
 from pumpire_studio.capture.realsense import RealSenseStream
 from pumpire_studio.capture.sdk import SoftwareStream, offline_context, rs
 from tests.capture.footage import MISHAP_AT, Footage
@@ -105,6 +106,9 @@ def open_camera(camera):
         software.color.sensor.open(software.color.profile)
         software.color.sensor.start(lambda frame: None)
     stream = RealSenseStream(offline_context(), software.device, camera.size)
+    if mishap == "fussy":
+        apply, allowance = stream.apply, iter(range(2))
+        stream.apply = lambda settings: (next(allowance), apply(settings))
 
     def film():
         began = time.monotonic()
@@ -114,10 +118,23 @@ def open_camera(camera):
                 return
             if number == MISHAP_AT and mishap == "crash":
                 os.abort()
+            time_ms = (1e12 if mishap == "new clock" and number > 8 else 5000) + number * 1000 / 30
             if mishap != "lossy" or number % 10 != 0:
-                software.color.push(footage.color(number), number, 5000 + number * 1000 / 30)
+                software.color.push(footage.color(number), number, time_ms)
             if mishap != "lossy" or number % 10 != 5:
-                software.depth.push(footage.depth(number), number + 77, 5003 + number * 1000 / 30)
+                software.depth.push(footage.depth(number), number + 77, time_ms + 3)
 
     threading.Thread(target=film, daemon=True).start()
     return stream
+
+
+def watch_plugging(link, path):
+    """In a watcher's child process. To the SDK, a file that is loaded or unloaded is a device that comes or goes."""
+    context = offline_context()
+    discovery.offline_context = lambda: context
+    threading.Thread(target=discovery.watch_cameras, args=(link,), daemon=True).start()
+    link.orders.get()
+    device = context.load_device(path)  # noqa: F841 (the context holds it only weakly)
+    link.orders.get()
+    context.unload_device(path)
+    link.orders.get()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pumpire_studio.capture.cameras import SIMULATED_CAMERA, Camera, Settings, choose_camera
+from pumpire_studio.capture.child import Child
 from pumpire_studio.capture.recorder import Recorder, record_scene
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.scenes.scene import Scene
@@ -59,6 +60,22 @@ def test_a_frame_without_its_partner_is_counted_and_never_given_a_stale_one(tmp_
     numbers = stamps(recorded.folder)
     assert numbers == [number for number in range(numbers[0], numbers[-1] + 1) if number % 5]
     assert recorded.dropped == numbers[-1] - numbers[0] + 1 - 20
+
+
+def test_the_change_from_the_cameras_clock_to_the_computers_drops_no_frames():
+    with Recorder(software_camera("new clock")) as recorder:
+        assert wait_for(recorder, lambda status: not status.warming_up).dropped < 100
+
+
+def test_a_dragged_slider_sets_the_camera_once_to_where_it_ended(tmp_path):
+    with Recorder(software_camera("fussy")) as recorder:
+        for exposure_ms in range(1, 21):
+            recorder.apply(Settings(exposure_ms))
+        recorder.start(tmp_path / "desk", 1)
+        while not recorder.ended:
+            recorder.poll(0.1)
+        with Scene(recorder.finish().folder) as scene:
+            assert scene.recording.info.device.settings["color.exposure"] == 200
 
 
 def test_stopping_early_keeps_the_frames_in_a_file_of_their_size(tmp_path):
@@ -125,6 +142,7 @@ def test_a_camera_that_cannot_start_says_what_to_do_and_leaves_nothing(tmp_path,
     ("said", "advice"),
     [
         ("xioctl(VIDIOC_S_FMT) failed Last Error: Device or resource busy", "close the RealSense Viewer"),
+        ("Could not set Media Type. Device may be locked", "close the RealSense Viewer"),
         ("Cannot open '/dev/video0' Last Error: Permission denied", "udev rules"),
         ("Couldn't resolve requests", "USB 3"),
         ("Something\nnew", r"\(Something new\)"),
@@ -142,6 +160,17 @@ def test_a_camera_that_only_the_kernel_sees_lacks_permission(tmp_path):
     (camera,) = unreachable_cameras(tmp_path)
     with pytest.raises(PumpireError, match="udev"):
         Recorder(camera)
+
+
+def test_the_sdk_announces_a_camera_that_comes_and_goes(tmp_path):
+    footage = Footage(SMALL)
+    file = SoftwareCamera(SMALL).write(tmp_path / "take.db3", [(0, footage.color(0))], [(0, footage.depth(0))])
+    with Child("tests.capture.software_camera:watch_plugging", str(file)) as child:
+        before = child.receive(60)
+        child.send("plug in")
+        assert [camera.serial for camera in child.receive(60) if camera not in before] == ["0042"]
+        child.send("pull out")
+        assert child.receive(60) == before
 
 
 def test_choosing_a_camera():
