@@ -21,6 +21,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
     "δ": r"$\delta$",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
@@ -62,7 +63,8 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_co
 
 
 def latex_text(text: str) -> str:
-    return printable(text).translate(str.maketrans(_LATEX))
+    pieces = re.split("(?<=-)(?=-)", printable(text))  # TeX would join two hyphens into a dash
+    return "{}".join(piece.translate(str.maketrans(_LATEX)) for piece in pieces)
 
 
 def spreadsheet_text(text: str) -> str:
