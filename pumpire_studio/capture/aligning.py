@@ -12,7 +12,6 @@ from pumpire_studio.core.documents import validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
 
-_MOST_WAITING = 90
 _FISHEYES = (rs.distortion.ftheta, rs.distortion.kannala_brandt4)
 
 
@@ -21,7 +20,7 @@ class FrameAssembler:
         """`color` and `depth` are the video stream profiles of `device`."""
         self.info = _describe(device, color.get_intrinsics(), depth_scale)
         check_size(depth.width(), depth.height(), "The depth stream")
-        self.pairer: Pairer[np.ndarray] = Pairer(1 / max(color.fps(), depth.fps(), 1), _MOST_WAITING)
+        self.pairer: Pairer[np.ndarray] = Pairer(1 / max(color.fps(), depth.fps(), 1))
         self._color_format, self._depth_width = color.format().name, depth.width()
         self._units: set[float] = set()
         self._aligner = _Aligner(color, depth, self.info)

@@ -130,7 +130,8 @@ def _in_seconds(*streams: Timed) -> list[Timed]:
 
 
 def _pair_by_time(folder: Path, *streams: Timed) -> tuple[list[ImagePair], list[str]]:
-    pairer: Pairer[Path] = Pairer(usual_period(*([time for time, _ in stream] for stream in streams)))
+    period_s = usual_period(*([time for time, _ in stream] for stream in streams))
+    pairer: Pairer[Path] = Pairer(period_s, most_waiting=None)  # one whole stream comes before the other
     found = [
         pairer.add(name, *image) for name, stream in zip(STREAMS, streams, strict=True) for image in sorted(stream)
     ]

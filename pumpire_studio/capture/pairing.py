@@ -22,7 +22,7 @@ _UNKNOWN_PERIOD_S = 1 / 15
 class Pairer(Generic[Item]):
     """Takes each stream in its own order, however the two interleave. No image is used twice."""
 
-    def __init__(self, period_s: float, most_waiting: int | None = None) -> None:
+    def __init__(self, period_s: float, most_waiting: int | None = 90) -> None:
         """`period_s` is the faster stream's. `most_waiting` bounds the memory held while one stream is silent."""
         self._tolerance_s = min(_TOLERANCE_IN_PERIODS * period_s, _LONGEST_TOLERANCE_S)
         self._waiting: dict[Stream, deque[tuple[float, Item]]] = {name: deque(maxlen=most_waiting) for name in STREAMS}

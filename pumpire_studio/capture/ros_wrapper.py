@@ -55,7 +55,7 @@ def wrapper_source(reader: AnyReader, path: Path, given: Given) -> Source:
 
     def frames() -> Iterator[Frame]:
         samples = (itertools.islice(messages(topic), _SAMPLED_FOR_RATE) for topic in (color, depth))
-        pairer: Pairer[Any] = Pairer(usual_period(*([_time(image) for _, image in sample] for sample in samples)), 90)
+        pairer: Pairer[Any] = Pairer(usual_period(*([_time(image) for _, image in sample] for sample in samples)))
         for is_color, image in messages(color, depth):
             if pair := pairer.add("color" if is_color else "depth", _time(image), image):
                 with damage_reported(path):
