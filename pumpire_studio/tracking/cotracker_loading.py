@@ -1,6 +1,6 @@
 """Builds upstream's CoTracker3 network, and gives it weights."""
 
-import sys
+import io
 from contextlib import redirect_stdout
 from http.client import HTTPException
 from pathlib import Path
@@ -18,7 +18,7 @@ def download_code(commit: str, folder: Path) -> None:
     torch.hub.set_dir(folder)
     try:
         # torch.hub announces downloads on standard output, and can only validate a commit that heads a branch.
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(io.StringIO()):
             torch.hub.list(f"facebookresearch/co-tracker:{commit}", trust_repo=True, skip_validation=True)
     except (OSError, HTTPException, BadZipFile) as error:
         raise PumpireError(
