@@ -48,7 +48,9 @@ def test_bad_json_names_its_cause(tmp_path, text, cause):
         read_document(Intrinsics, path)
 
 
-@pytest.mark.parametrize("name", ["", "a/b", "..", "<b>", "what?", "CON", "conin$", "nul.txt", "end.", " lead", "x" * 81])
+@pytest.mark.parametrize(
+    "name", ["", "a/b", "..", "<b>", "what?", "CON", "conin$", "nul.txt", "end.", " lead", "x" * 81]
+)
 def test_names_that_windows_cannot_hold_are_refused(name):
     with pytest.raises(PumpireError):
         check_scene_name(name)
