@@ -4,15 +4,20 @@ What is left of it can pass for a neat thinner ellipse, with its centre in the w
 earlier frames can say how wide it should be; this looks back over a finished sweep, and asks the later ones too.
 """
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from pumpire_studio.tracking.discs import radii
-from pumpire_studio.tracking.sightings import Sighting, is_cut
+from pumpire_studio.tracking.sightings import Finding, Sighting, is_cut
 
-_LARGEST_SHORTFALL_PX = 0.7  # of a radius; the centre is off by about as much
 _NEIGHBOURS = 48
+_SIMILAR_VIEW = 0.5  # radians
+# Shortfalls are of a radius, in pixels; the centre is off by about as much.
+_LARGEST_SHORTFALL, _CLEAR_SHORTFALL, _SLIGHT_SHORTFALL = 0.7, 1.0, 0.3
+_CLEAR_MISMATCH, _SLIGHT_MISMATCH = 2.0, 1.0  # above the sticker's usual
 
 
 class Viewpoint(NamedTuple):
@@ -23,22 +28,55 @@ class Viewpoint(NamedTuple):
     """In radians, summed along the way."""
 
 
-def partly_covered(sightings: list[Sighting], viewpoints: list[Viewpoint]) -> np.ndarray:
-    """Marks each of a sweep's sure sightings that is thinner than one of its neighbours allows."""
-    longer, shorter, softness, lopsidedness = np.transpose(
-        [(*radii(sighting.axes), sighting.softness, sighting.lopsidedness) for sighting in sightings]
-    )
-    scales, turns = np.transpose(viewpoints)
-    own = np.arange(len(sightings))[:, None]
-    others = (own + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)).clip(0, len(sightings) - 1)
+def partly_covered(findings: Sequence[Finding], viewpoints: Sequence[Viewpoint]) -> np.ndarray:
+    """Marks those of a sweep's sure findings, given in order, that seem partly covered.
 
-    swelling = 0.6 * np.maximum(softness[others] - softness[own], 0)  # by the neighbour's blur
-    unturned = (shorter[others] - swelling) * scales[own] / scales[others]
-    tilt, turned = np.arccos(shorter / longer)[others], np.abs(turns[others] - turns[own])
-    shares = np.cos(np.minimum(tilt + turned, np.pi / 2)) / np.cos(tilt) - 0.03 - 0.2 * turned
-    # A straight cut shows in the outline, and then a change of view is no excuse for being thinner.
-    usual = float(np.median(lopsidedness))
-    shares[np.array([is_cut(value, usual) for value in lopsidedness])[:, None] & (turned < 1)] = 1
-    # A smeared outline wavers from frame to frame by itself.
-    wavering = np.median(np.abs(np.diff(shorter / scales, prepend=0)) * scales)
-    return (shares * unturned).max(axis=1) - shorter > _LARGEST_SHORTFALL_PX + min(wavering, 0.3)
+    A covering comes and goes by degrees. So beside a frame that is hidden or in doubt, slight signs are enough.
+    """
+    sure = np.array([finding.sure for finding in findings])
+    sightings = [finding.sighting for finding in findings if finding.sighting and finding.sure]
+    sizes = _Sizes(sightings, np.array(viewpoints)[sure])
+    mismatch = np.array([sighting.mismatch for sighting in sightings])
+    excess, shortfall = mismatch - np.percentile(mismatch, 30), sizes.shortfall_in_similar_views()
+
+    unsure, suspect = ~sure, np.zeros_like(sure)
+    unsure[sure] = sizes.thinner_than_any_tilt_allows() | ((shortfall > _CLEAR_SHORTFALL) & (excess > _CLEAR_MISMATCH))
+    suspect[sure] = excess > np.where(shortfall > _SLIGHT_SHORTFALL, _SLIGHT_MISMATCH, _CLEAR_MISMATCH)
+    for order in (range(len(sure)), range(len(sure))[::-1]):
+        for previous, index in pairwise(order):
+            unsure[index] |= unsure[previous] and suspect[index]
+    return unsure & sure
+
+
+class _Sizes:
+    """Each sighting's radii beside its neighbours'. Two-dimensional arrays are (sightings, neighbours)."""
+
+    def __init__(self, sightings: list[Sighting], viewpoints: np.ndarray) -> None:
+        self._longer, self._shorter, softness, self._lopsidedness = np.transpose(
+            [(*radii(sighting.axes), sighting.softness, sighting.lopsidedness) for sighting in sightings]
+        )
+        self._scales, turns = viewpoints.T
+        own = np.arange(len(sightings))[:, None]
+        self._others = (own + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)).clip(0, len(sightings) - 1)
+        self._swelling = 0.6 * np.maximum(softness[self._others] - softness[own], 0)  # by the neighbour's blur
+        self._turned = np.abs(turns[self._others] - turns[own])
+
+    def thinner_than_any_tilt_allows(self) -> np.ndarray:
+        shorter, turned = self._shorter, self._turned
+        tilt = np.arccos(shorter / self._longer)[self._others]
+        shares = np.cos(np.minimum(tilt + turned, np.pi / 2)) / np.cos(tilt) - 0.03 - 0.2 * turned
+        # A straight cut shows in the outline, and then a change of view is no excuse for being thinner.
+        usual = float(np.median(self._lopsidedness))
+        shares[np.array([is_cut(value, usual) for value in self._lopsidedness])[:, None] & (turned < 1)] = 1
+        # A smeared outline wavers from frame to frame by itself.
+        wavering = np.median(np.abs(np.diff(shorter / self._scales, prepend=0)) * self._scales)
+        return (shares * self._carried_over(shorter)).max(axis=1) - shorter > _LARGEST_SHORTFALL + min(wavering, 0.3)
+
+    def shortfall_in_similar_views(self) -> np.ndarray:
+        """Of the mean radius. Tilt can cause some, so this proves nothing alone."""
+        mean = np.sqrt(self._longer * self._shorter)
+        return (self._carried_over(mean) * (self._turned < _SIMILAR_VIEW)).max(axis=1) - mean
+
+    def _carried_over(self, radius: np.ndarray) -> np.ndarray:
+        """The neighbours' radii, as they would be at this sighting's distance and sharpness."""
+        return (radius[self._others] - self._swelling) * self._scales[:, None] / self._scales[self._others]

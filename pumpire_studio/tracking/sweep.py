@@ -14,6 +14,7 @@ from pumpire_studio.tracking.covering import Viewpoint, partly_covered
 from pumpire_studio.tracking.discs import radii
 from pumpire_studio.tracking.identity import identify
 from pumpire_studio.tracking.motion import CameraMotion
+from pumpire_studio.tracking.pickups import Step, second_thoughts
 from pumpire_studio.tracking.proposals import Proposal
 from pumpire_studio.tracking.reckoning import Expectation, Reckoner
 from pumpire_studio.tracking.sightings import Doubt, Finder, Finding, Sighting, distance
@@ -36,6 +37,9 @@ class Quarry:
     """From a propagator, for some frames. Where there are none, dead reckoning proposes."""
     taken: Taken
 
+    def identify(self, expected: Expectation) -> Finding:
+        return identify(self.finder, self.recording.intrinsics, expected, self.taken.get(expected.frame, ()))
+
     def contradicts(self, finding: Finding, anchor: int) -> bool:
         """Whether `finding` is sure of another spot than the one where a person put the sticker."""
         if finding.sighting is None or finding.doubt:
@@ -56,10 +60,11 @@ def sweep(quarry: Quarry, frames: Sequence[int], behind: Sequence[int], tick: Ca
     reckoner = _run_up(quarry, quarry.looks[frames[0]], behind[:_RUN_UP_FRAMES])
     visits = {frames[0]: Visit(Finding(quarry.looks[frames[0]]), 0, reckoner.appearance.viewpoint)}
     leaps, leap, propagator_lost = 0, 0.0, False
+    stretches: list[list[Step]] = [[]]
     for frame in frames[1:]:
         tick()
         expected = reckoner.advance(frame)
-        finding = own = identify(quarry.finder, quarry.recording.intrinsics, expected, quarry.taken.get(frame, ()))
+        finding = own = quarry.identify(expected)
         if frame in quarry.proposals:
             finding = _judge_proposal(quarry, expected, own)
             propagator_lost = own.sure and not finding.sure
@@ -70,10 +75,21 @@ def sweep(quarry: Quarry, frames: Sequence[int], behind: Sequence[int], tick: Ca
             if expected.after_gap or miss > 2 * radii(own.sighting.axes)[0]:
                 leaps, leap = leaps + 1, miss
         visits[frame] = Visit(finding._replace(leap=leap), leaps, reckoner.appearance.viewpoint)
-        _learn(quarry, reckoner, expected, finding if finding.sure else own)
+        followed = finding if finding.sure else own
+        _learn(quarry, reckoner, expected, followed)
+        if followed.sighting:
+            stretches[-1].append(Step(expected, followed.sighting, followed.doubt))
         if frame in quarry.anchors:
             leaps, leap, propagator_lost = 0, 0.0, False
-    return _doubting_covered(visits)
+            stretches.append([])
+    return _with_hindsight(quarry, visits, stretches)
+
+
+def _with_hindsight(quarry: Quarry, visits: dict[int, Visit], stretches: list[list[Step]]) -> dict[int, Visit]:
+    doubts = {frame: doubt for steps in stretches for frame, doubt in second_thoughts(steps, quarry.identify).items()}
+    findings, _, viewpoints = zip(*visits.values(), strict=True)
+    doubts |= dict.fromkeys(compress(visits, partly_covered(findings, viewpoints)), Doubt.MISSHAPEN)
+    return visits | {f: visits[f]._replace(finding=visits[f].finding._replace(doubt=d)) for f, d in doubts.items()}
 
 
 def _run_up(quarry: Quarry, start: Sighting, frames: Sequence[int]) -> Reckoner:
@@ -118,9 +134,3 @@ def _judge_proposal(quarry: Quarry, expected: Expectation, own: Finding) -> Find
     if nearest := min(seen, key=lambda sighting: distance(sighting.position, position), default=None):
         return Finding(nearest, nearest.flaw or (Doubt.LOOKALIKE if own.sighting else Doubt.UNEXPECTED))
     return Finding(Sighting(frame, position, likeness.axes, likeness.look), Doubt.NOT_THERE)
-
-
-def _doubting_covered(visits: dict[int, Visit]) -> dict[int, Visit]:
-    sure = {frame: sighting for frame, ((sighting, doubt, _), *_) in visits.items() if sighting and not doubt}
-    covered = compress(sure, partly_covered(list(sure.values()), [visits[frame].viewpoint for frame in sure]))
-    return visits | {f: visits[f]._replace(finding=visits[f].finding._replace(doubt=Doubt.MISSHAPEN)) for f in covered}

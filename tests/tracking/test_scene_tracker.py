@@ -103,6 +103,24 @@ def test_a_hidden_sticker_is_not_replaced_by_its_twin(tmp_path):
     assert all(error(labels[frame], (100 + 2 * frame, 120)) < 0.2 for frame in range(24, 30))
 
 
+@pytest.mark.parametrize(("twin_shows", "sticker_returns"), [(10, 40), (20, 28)], ids=["early", "late"])
+def test_a_twin_that_comes_out_of_hiding_first_is_doubted(tmp_path, twin_shows, sticker_returns):
+    images = [backdrop((2 * frame, 0)) for frame in range(40)]
+    for frame, image in enumerate(images):
+        if not 8 <= frame < sticker_returns:
+            paint(image, (100 + 2 * frame, 120), 6)
+        if frame >= twin_shows:
+            paint(image, (120 + 2 * frame, 120), 6)
+    with painted_scene(tmp_path / "scene", images) as scene:
+        labels = track_a(scene, {0: (100, 120)})
+        assert [frame for frame, label in sorted(labels.items()) if label.state == "confident"] == list(range(1, 8))
+        if sticker_returns < 39:
+            repaired = track_a(scene, {0: (100, 120), 39: (178, 120)})
+            confident = {frame: label for frame, label in repaired.items() if label.state == "confident"}
+            assert confident.keys() == {*range(1, 8), *range(sticker_returns, 39)}
+            assert all(error(label, (100 + 2 * frame, 120)) < 0.2 for frame, label in confident.items())
+
+
 def test_one_correction_repairs_a_whole_wrong_stretch(tmp_path):
     """While the lens is covered, a twin takes the sticker's place, which nothing in the images can reveal."""
     before, covered = paint(backdrop(), (100, 120), 6), np.zeros((240, 320, 3))
