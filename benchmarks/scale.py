@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report
-from benchmarks.release import timed_command
 from benchmarks.scenes import copies, first_clicks, plain_folder, tracked_scene
 from pumpire_studio.capture.simulator import SimulatedClip
 
@@ -29,14 +29,21 @@ def _on_one_scene(scratch: Path, frames: int) -> Costs:
 
 def _on_a_workspace(scratch: Path, scene: Path, scenes: int) -> Costs:
     workspace, release = copies(scene, scratch / "work", scenes), scratch / "release"
-    commands = [
-        ("list", workspace),
-        ("export", workspace, release),
-        ("verify", release),
-        ("predict", release, scratch / "run", "--model", "fill-holes", "--sampled"),
-        ("score", release, scratch / "run"),
-    ]
-    return {command[0]: timed_command(scratch, *command) for command in commands}
+    depth_files = ("--files", release / "scenes/{scene}/depth/{frame:06d}.png", "--depth-scale", 0.001)
+    as_completion = ("--name", "copy", "--task", "completion", "--sampled")
+    commands = {
+        "list": ("list", workspace),
+        "export": ("export", workspace, release),
+        "verify": ("verify", release),
+        "predict": ("predict", release, scratch / "run", "--model", "fill-holes", "--sampled"),
+        "convert": ("convert", release, scratch / "converted", *depth_files, *as_completion),
+        "score": ("score", release, scratch / "run"),
+        "score --report": ("score", release, scratch / "run", "--analyses", "--report", scratch / "report.html"),
+        "import of the release": ("import", release, scratch / "reopened"),
+    }
+    costs = {name: timed_command(scratch, *command) for name, command in commands.items()}
+    shutil.rmtree(scratch)
+    return costs
 
 
 def _compare(size: str, usual: Costs, tenfold: Costs) -> Iterator[Figure]:

@@ -11,8 +11,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
-from benchmarks.release import KINDS, SCENES, clip_for, make_workspace, timed_command
+from benchmarks.scenes import SCENES, WORKSPACE_KINDS, clip_for, make_workspace
 from pumpire_studio.scoring.score import score_release
 
 _MODEL_NOISE = 0.002  # a network's output has no flat stretches for a compressor to exploit
@@ -29,7 +30,7 @@ def _make_runs(scratch: Path, scenes: int) -> dict[str, Path]:
     for name, run in runs.items():
         run.mkdir()
         (run / "run.json").write_text(json.dumps({"name": name, "input": "image", "task": "estimation"}))
-    for index in range(min(scenes, len(KINDS))):
+    for index in range(min(scenes, len(WORKSPACE_KINDS))):
         clip = clip_for(index)
         noise = 1 + _MODEL_NOISE * rng.standard_normal((720, 1280), np.float32)
         for run in runs.values():
@@ -38,9 +39,11 @@ def _make_runs(scratch: Path, scenes: int) -> dict[str, Path]:
             arrays = {"depth": clip.exact_depth(frame) * noise, "K": clip.info.intrinsics.matrix}
             np.savez(runs["uncompressed"] / f"scene-{index}/{frame:06d}.npz", **arrays)
             np.savez_compressed(runs["compressed"] / f"scene-{index}/{frame:06d}.npz", **arrays)
-    for index in range(len(KINDS), scenes):
+    for index in range(len(WORKSPACE_KINDS), scenes):
         for run in runs.values():
-            shutil.copytree(run / f"scene-{index % len(KINDS)}", run / f"scene-{index}", copy_function=os.link)
+            shutil.copytree(
+                run / f"scene-{index % len(WORKSPACE_KINDS)}", run / f"scene-{index}", copy_function=os.link
+            )
     return runs
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
-from benchmarks.release import timed_command
 from pumpire_studio.capture.simulator import KINDS, SimulatedClip
 from pumpire_studio.core.annotation import Annotation, Label, Labels
 from pumpire_studio.core.camera import Point

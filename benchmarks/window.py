@@ -1,10 +1,12 @@
 """How quickly the window answers, at 720p. Run it on a display, or under xvfb-run."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,8 +16,10 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.figures import Figure, report, seconds
 from benchmarks.scenes import copies, tracked_scene
+from pumpire_studio import export_release
 from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.gui.app import prevent_stalls
+from pumpire_studio.gui.export_dialog import ExportDialog
 from pumpire_studio.gui.main_window import MainWindow
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.theme import apply_theme
@@ -49,6 +53,11 @@ class Stopwatch:
         beat.stop()
         self.longest_stall_ms = max(self.longest_stall_ms, *(1000 * (b - a) for a, b in pairwise(beats)))
         return 1000 * (beats[-1] - beats[0])
+
+    def longest_stall(self, title: str) -> Figure:
+        """Since this was last asked."""
+        longest, self.longest_stall_ms = self.longest_stall_ms, 0.0
+        return Figure(f"{title}: longest stall of the GUI thread", longest, "ms")
 
     def is_idle(self) -> bool:
         session = self.window.session
@@ -88,6 +97,7 @@ def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: s
     sheet = watch.until_ms(lambda: window.show_scene(folder), lambda: page.sheet.complete)
     yield Figure(f"{title}: open it with its contact sheet", sheet, "ms")
     window.show_scene(None)
+    yield watch.longest_stall(title)
 
 
 def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
@@ -99,9 +109,33 @@ def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
         ("Scores", lambda: window.show_page(commands.scores)),
     ):
         yield Figure(f"Open {name} for the first time", watch.painted_ms(action), "ms")
-        for dialog in window.findChildren(QDialog):
-            dialog.reject()
-        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        _close_dialogs(window)
+
+
+def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Iterator[Figure]:
+    window, page, release = watch.window, watch.window.commands.scores, workspace.with_name(f"{workspace.name}-release")
+    listed = watch.until_ms(lambda: window.open_workspace(workspace), lambda: window.sidebar.scenes.is_read)
+    yield Figure(f"{title}: list with status and split", listed, "ms")
+    ready = watch.until_ms(window.commands.export, lambda: window.findChild(ExportDialog).export_button.isEnabled())
+    yield Figure(f"{title}: Export says what it will take", ready, "ms")
+    _close_dialogs(window)
+    export_release(workspace, release)
+    window.show_page(page)
+    scored = watch.until_ms(lambda: page.open_release(release), lambda: page.release == release)
+    yield Figure(f"{title}: Scores opens the release", scored, "ms")
+    changes = [watch.painted_ms(partial(page.view.setCurrentIndex, index)) for index in (page.view.count() - 1, 0)]
+    yield Figure(f"{title}: Scores shows another table", max(changes), "ms")
+    steps = [watch.painted_ms(partial(page.drilldown.scenes.selectRow, index)) for index in range(1, 21)]
+    yield Figure(f"{title}: Scores steps to the next scene, median", np.median(steps), "ms")
+    window.open_workspace(workspace.with_name("large"))
+    shutil.rmtree(release)
+    yield watch.longest_stall(title)
+
+
+def _close_dialogs(window: MainWindow) -> None:
+    for dialog in window.findChildren(QDialog):
+        dialog.reject()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -119,18 +153,15 @@ def measure(scratch: Path) -> Iterator[Figure]:
     clip = SimulatedClip("plain", 41, 300)
     create_scene(scratch / "large" / "desk", clip.info, clip)
     yield from _label_a_scene(watch, scratch / "large" / "desk", clip, "720p, 300 frames")
-    tracked_scene(scratch / "small", SimulatedClip("plain", 42, 300, 320, 180))
-    for count in (100, 1000):
-        workspace = copies(scratch / "small", scratch / str(count), count)
-        listed = watch.until_ms(lambda at=workspace: window.open_workspace(at), lambda: window.sidebar.scenes.is_read)
-        yield Figure(f"List {count} scenes with status and split", listed, "ms")
-    window.open_workspace(scratch / "large")
     yield from _open_the_rest(watch)
-    yield Figure("Longest stall of the GUI thread in all of the above", watch.longest_stall_ms, "ms")
+    tracked_scene(scratch / "small", SimulatedClip("plain", 42, 300, 256, 144))
+    for count in (100, 1000):
+        yield from _release_a_workspace(
+            watch, copies(scratch / "small", scratch / str(count), count), f"{count} scenes"
+        )
     clip = SimulatedClip("plain", 43, 3000, 480, 270)
     create_scene(scratch / "long" / "desk", clip.info, clip)
     yield from _label_a_scene(watch, scratch / "long" / "desk", clip, "480×270, 3,000 frames")
-    yield Figure("Longest stall, with 3,000 frames", watch.longest_stall_ms, "ms")
     window.close()
 
 
