@@ -19,6 +19,8 @@ def scratch_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     for kind in ("CONFIG", "CACHE", "DATA", "STATE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    for kind, folder in (("LOCAL_APPDATA", "data"), ("PERSONAL", "Documents")):  # platformdirs, on Windows
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{kind}", str(home / folder))
     return home
 
 

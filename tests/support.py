@@ -17,7 +17,7 @@ A, B = (11.5, 20.25), (51.5, 20.25)  # 0.5 m apart at a depth of 1 m
 
 def studio(*arguments, **options):
     command = [sys.executable, "-m", "pumpire_studio", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
 
 
 def wall_scene(folder, depths_mm=(1000,) * 12, simulated=False, camera=CAMERA, **info):

@@ -1,6 +1,7 @@
 """A `.bag`, `.db3` or `.mcap` file as a source, whether the RealSense SDK or the ROS wrapper wrote it."""
 
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -82,10 +83,9 @@ def _with_lower_case_suffix(path: Path) -> Iterator[Path]:
     if path.is_dir() or path.suffix.islower():
         yield path
         return
+    if sys.platform == "win32":  # it ignores case, and most of its accounts may not link
+        yield path.with_suffix(path.suffix.lower())
+        return
     with tempfile.TemporaryDirectory() as folder:
-        link = Path(folder, f"recording{path.suffix.lower()}")
-        try:
-            link.symlink_to(path.resolve())
-        except OSError:  # most Windows accounts may not link, but Windows ignores case
-            link = path.with_suffix(link.suffix)
+        (link := Path(folder, f"recording{path.suffix.lower()}")).symlink_to(path.resolve())
         yield link

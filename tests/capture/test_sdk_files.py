@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 import sys
+import time
 from contextlib import closing
 
 import cv2
@@ -122,7 +123,15 @@ def test_any_folder_may_hold_the_file(tmp_path, folder):
 
 def test_a_file_whose_recorder_never_closed_it(tmp_path):
     (rescued := tmp_path / "rescued").mkdir()
-    write(tmp_path / "take.db3", before_closing=lambda: [shutil.copy(path, rescued) for path in tmp_path.glob("take*")])
+
+    def rescue():
+        sizes = None
+        while sizes != (sizes := [path.stat().st_size for path in tmp_path.glob("take*")]):
+            time.sleep(0.5)  # the recorder writes on a thread of its own
+        for path in tmp_path.glob("take*"):
+            shutil.copy(path, rescued)
+
+    write(tmp_path / "take.db3", before_closing=rescue)
     assert import_scene(rescued / "take.db3", tmp_path / "desk").frames >= 4
 
 

@@ -112,13 +112,13 @@ def without(modules, *arguments):
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({modules})); from pumpire_studio.cli.main import main; main()"
     )
-    return subprocess.run([sys.executable, "-c", script, *map(str, arguments)], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-c", script, *map(str, arguments)], capture_output=True, encoding="utf-8")
 
 
 def test_with_no_qt_libraries_the_window_says_what_to_install():
     done = without(["PySide6.QtWidgets"], "open")
     assert done.returncode == 1
-    assert "libxcb-cursor0" in done.stderr
+    assert ("libxcb-cursor0" if sys.platform == "linux" else "pip install") in done.stderr
 
 
 def test_a_bare_server_can_export_and_score(tmp_path):

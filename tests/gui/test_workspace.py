@@ -1,4 +1,5 @@
 import errno
+import sys
 
 import pytest
 from PySide6.QtCore import Qt
@@ -146,6 +147,7 @@ def test_renaming_refuses_a_taken_name_and_then_takes_a_free_one(drive, workspac
     assert "1 desk" not in listed(user)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would fill the real trash")
 def test_trashing_asks_and_can_be_recovered_from(drive, workspace, scratch_home):
     user = drive(workspace)
     user.press("Ctrl+Del")
