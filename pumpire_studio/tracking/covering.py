@@ -18,6 +18,7 @@ _SIMILAR_VIEW = 0.5  # radians
 # Shortfalls are of a radius, in pixels; the centre is off by about as much.
 _LARGEST_SHORTFALL, _CLEAR_SHORTFALL, _SLIGHT_SHORTFALL = 0.7, 1.0, 0.3
 _CLEAR_MISMATCH, _SLIGHT_MISMATCH = 2.0, 1.0  # above the sticker's usual
+_NEW_COLOUR = 40  # grey levels
 
 
 class Viewpoint(NamedTuple):
@@ -32,6 +33,7 @@ def partly_covered(findings: Sequence[Finding], viewpoints: Sequence[Viewpoint])
     """Marks those of a sweep's sure findings, given in order, that seem partly covered.
 
     A covering comes and goes by degrees. So beside a frame that is hidden or in doubt, slight signs are enough.
+    Blur and tilt give such signs too, but only a covering also brings something new to one side of the sticker.
     """
     sure = np.array([finding.sure for finding in findings])
     sightings = [finding.sighting for finding in findings if finding.sighting and finding.sure]
@@ -40,12 +42,24 @@ def partly_covered(findings: Sequence[Finding], viewpoints: Sequence[Viewpoint])
     excess, shortfall = mismatch - np.percentile(mismatch, 30), sizes.shortfall_in_similar_views()
 
     unsure, suspect = ~sure, np.zeros_like(sure)
-    unsure[sure] = sizes.thinner_than_any_tilt_allows() | ((shortfall > _CLEAR_SHORTFALL) & (excess > _CLEAR_MISMATCH))
-    suspect[sure] = excess > np.where(shortfall > _SLIGHT_SHORTFALL, _SLIGHT_MISMATCH, _CLEAR_MISMATCH)
+    has_signs = excess > np.where(shortfall > _SLIGHT_SHORTFALL, _SLIGHT_MISMATCH, _CLEAR_MISMATCH)
+    suspect[sure] = [signs and _is_touched(sightings, index) for index, signs in enumerate(has_signs)]
+    is_clear = suspect[sure] & (shortfall > _CLEAR_SHORTFALL) & (excess > _CLEAR_MISMATCH)
+    unsure[sure] = is_clear | sizes.thinner_than_any_tilt_allows()
     for order in (range(len(sure)), range(len(sure))[::-1]):
         for previous, index in pairwise(order):
             unsure[index] |= unsure[previous] and suspect[index]
     return unsure & sure
+
+
+def _is_touched(sightings: list[Sighting], index: int) -> bool:
+    """Whether some quarter of the border has another colour than it mostly has in the neighbouring frames."""
+    if (border := sightings[index].border) is None:
+        return False
+    neighbours = sightings[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
+    usual = np.median([other.border for other in neighbours if other.border is not None], axis=0)
+    changes, quarter = np.linalg.norm(border - usual, axis=1), len(border) // 4
+    return bool(np.convolve(np.tile(changes, 2), np.ones(quarter) / quarter).max() > _NEW_COLOUR)
 
 
 class _Sizes:

@@ -51,9 +51,7 @@ class DiscFinder:
         # Someone who points well away from the centre means that very spot.
         if disc is None or distance(disc.centre, point) > max(2, 0.4 * disc.radii[0]):
             return None
-        return Sighting(
-            frame, disc.centre, disc.axes, np.array([disc.ink, disc.core]), None, disc.softness, disc.lopsidedness
-        )
+        return _sighting(frame, disc)
 
     def centre(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Sighting | None:
         best = None
@@ -78,8 +76,7 @@ class DiscFinder:
             or disc.mottling > 0.45
         ):
             flaw = Doubt.MISSHAPEN
-        look = np.array([disc.ink, disc.core])
-        return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch)
+        return _sighting(frame, disc, flaw, mismatch)
 
     def search(self, frame: int, around: np.ndarray, reach: float, likeness: Likeness) -> list[Sighting]:
         scan = next((scan for scan in self._scans[frame] if scan.answers(around, reach, likeness)), None)
@@ -123,6 +120,11 @@ class DiscFinder:
         extents = np.hypot(*disc.axes.T)
         corners = (disc.centre - extents, disc.centre + extents)
         return not all(self._recording.intrinsics.contains(tuple(corner)) for corner in corners)
+
+
+def _sighting(frame: int, disc: Disc, flaw: Doubt | None = None, mismatch: float = 0) -> Sighting:
+    look = np.array([disc.ink, disc.core])
+    return Sighting(frame, disc.centre, disc.axes, look, flaw, disc.softness, disc.lopsidedness, mismatch, disc.border)
 
 
 def _unlikeness(pixels: np.ndarray, colour: np.ndarray) -> np.ndarray:

@@ -87,6 +87,7 @@ class DiscFits:
             axes=likeness.axes,
             ink=ink,
             surround=mark.core,
+            border=outside,
             contrast=contrast,
             support=0.75 + 0.25 * outlined,
             mottling=blemish / 2,

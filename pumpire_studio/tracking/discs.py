@@ -64,6 +64,8 @@ class Disc:
     """The colour at the centre."""
     surround: np.ndarray
     """The typical colour just outside."""
+    border: np.ndarray
+    """(rays, 3): the colour just outside, all the way round."""
     contrast: float
     """Between the ink and what surrounds it, in grey levels."""
     support: float
@@ -142,6 +144,7 @@ def fit_disc(
         ink=ink,
         core=window.sample(centre[None, None])[0, 0],
         surround=np.sort(profiles[:, -2], axis=0)[_RAYS // 2],
+        border=profiles[:, -2].copy(),
         contrast=contrast,
         support=support,
         roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),

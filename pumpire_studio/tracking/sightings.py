@@ -44,6 +44,8 @@ class Sighting:
     """How far its outline is from symmetric, in pixels."""
     mismatch: float = 0
     """The evidence against its being a sticker like this one, as a negative log-likelihood: see CONVINCING."""
+    border: np.ndarray | None = None
+    """For a disc, the colours around it."""
 
 
 class Likeness(NamedTuple):

@@ -10,6 +10,7 @@ from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.scenes.choice import choose_frames
 from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
 from pumpire_studio.scenes.scene import Scene, create_scene
+from pumpire_studio.tracking.scene_tracker import SceneTracker
 
 RED, WHITE, BLACK = (200, 30, 30), (240, 240, 240), (15, 15, 15)
 SIZE = (320, 240)
@@ -65,6 +66,13 @@ def truly_labelled(scene, clip):
                 annotation, frame, sticker, point.position if point.visible > 0.9 else None, "builtin"
             )
     return annotation.but(chosen=choose_frames(annotation, scene.recording.numbers))
+
+
+def track_a(scene, anchors):
+    annotation = scene.annotation
+    for frame, position in anchors.items():
+        annotation = with_label(annotation, frame, "A", position)
+    return {frame: row["A"] for frame, row in SceneTracker(scene.recording).track(annotation).items()}
 
 
 def error(label, position):
