@@ -41,7 +41,7 @@ def test_a_covering_is_not_mistaken_for_a_change_of_view(simulated, tmp_path, fr
 
 @pytest.mark.parametrize(("radius", "squash"), [(4, 1), (6, 0.6), (12, 0.8)])
 def test_bars_of_any_colour_from_any_side_leave_no_confident_label_off_centre(tmp_path, radius, squash):
-    centre, rng = (160.3, 120.4), np.random.default_rng(0)
+    centre, rng, in_the_clear = (160.3, 120.4), np.random.default_rng(0), []
     for trial in range(6):
         bar = SlidingBar([TruePoint(centre, radius, 1)] * 64, rng)
         images = [
@@ -52,8 +52,9 @@ def test_bars_of_any_colour_from_any_side_leave_no_confident_label_off_centre(tm
         with painted_scene(tmp_path / str(trial), [cv2.GaussianBlur(image, (0, 0), 1) for image in images]) as scene:
             labels = track_a(scene, {0: centre})
         errors = [error(label, centre) for label in labels.values() if label.state == "confident"]
-        assert len(errors) > 15
         assert max(errors) < 1.6
+        in_the_clear += [label.state == "confident" for frame, label in labels.items() if bar.gap(frame) > 1.5]
+    assert np.mean(in_the_clear) > 0.9
 
 
 def test_blur_beside_a_hidden_frame_is_not_taken_for_a_covering(tmp_path):
