@@ -116,7 +116,7 @@ def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Itera
     window, page, release = watch.window, watch.window.commands.scores, workspace.with_name(f"{workspace.name}-release")
     listed = watch.until_ms(lambda: window.open_workspace(workspace), lambda: window.sidebar.scenes.is_read)
     yield Figure(f"{title}: list with status and split", listed, "ms")
-    ready = watch.until_ms(window.commands.export, lambda: window.findChild(ExportDialog).export_button.isEnabled())
+    ready = watch.until_ms(window.commands.export, lambda: window.findChild(ExportDialog).details.blockCount() > 1)
     yield Figure(f"{title}: Export says what it will take", ready, "ms")
     _close_dialogs(window)
     export_release(workspace, release)
