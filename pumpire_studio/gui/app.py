@@ -22,6 +22,7 @@ from pumpire_studio.gui.tasks import Task
 from pumpire_studio.gui.theme import apply_theme
 from pumpire_studio.gui.widgets import tell
 
+_SWITCH_INTERVAL_S = 0.0002
 _LOADED_AHEAD = ("capture.importing", "capture.recorder", "release.reopening", "release.export", "scoring.output")
 
 
@@ -51,6 +52,8 @@ def prevent_stalls(window: MainWindow) -> None:
             import_module(f"pumpire_studio.{module}")
         gc.freeze()
 
+    # Painting takes Python's lock hundreds of times, and by default waits up to 5 ms for each while a task runs.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     gc.freeze()
     Task(load, window).start()
 
