@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from benchmarks.figures import Figure, report
+from benchmarks.scenes import first_clicks
 from pumpire_studio import track_scene
 from pumpire_studio.capture.simulator import KINDS, SimulatedClip, TruePoint
 from pumpire_studio.scenes.scene import Scene, create_scene
@@ -60,7 +61,7 @@ def _confident_errors(folder: Path, clip: SimulatedClip, rng: np.random.Generato
         for bar in bars.values():
             bar.draw(frame.color, number)
     create_scene(folder, clip.info, frames)
-    track_scene(folder, 0, {sticker: true.position for sticker, true in truth[0].items()})
+    track_scene(folder, 0, first_clicks(clip))
     with Scene(folder) as scene:
         for number, row in scene.annotation.labels.items():
             for sticker, label in row.items():

@@ -28,15 +28,15 @@ class Step(NamedTuple):
     def miss(self) -> np.ndarray:
         return self.sighting.position - self.expected.position
 
-    @property
-    def is_far(self) -> bool:
-        return distance(self.sighting.position, self.expected.position) > _FAR_RADII * radii(self.sighting.axes)[0]
+
+def is_far(sighting: Sighting, expected: Expectation) -> bool:
+    return distance(sighting.position, expected.position) > _FAR_RADII * radii(sighting.axes)[0]
 
 
 def second_thoughts(steps: Sequence[Step], identify: Identify) -> dict[int, Doubt]:
     """By frame, the doubts that hindsight casts on the sure steps between one anchor and the next."""
     for index, step in enumerate(steps):
-        if not step.doubt and step.expected.after_gap and step.is_far:
+        if not step.doubt and step.expected.after_gap and is_far(step.sighting, step.expected):
             sure = [later for later in steps[index:] if not later.doubt]
             before = steps[index - 1] if index else None
             if doubt := _outwaited(before, step) or _overturned(sure[:_WATCHED_FRAMES], identify):

@@ -14,7 +14,7 @@ from pumpire_studio.tracking.covering import Viewpoint, partly_covered
 from pumpire_studio.tracking.discs import radii
 from pumpire_studio.tracking.identity import identify
 from pumpire_studio.tracking.motion import CameraMotion
-from pumpire_studio.tracking.pickups import Step, second_thoughts
+from pumpire_studio.tracking.pickups import Step, is_far, second_thoughts
 from pumpire_studio.tracking.proposals import Proposal
 from pumpire_studio.tracking.reckoning import Expectation, Reckoner
 from pumpire_studio.tracking.sightings import Doubt, Finder, Finding, Sighting, distance
@@ -70,10 +70,8 @@ def sweep(quarry: Quarry, frames: Sequence[int], behind: Sequence[int], tick: Ca
             propagator_lost = own.sure and not finding.sure
         elif propagator_lost and own.sure:
             finding = Finding(own.sighting, Doubt.LOST_NEARBY)
-        if own.sighting:
-            miss = distance(own.sighting.position, expected.position)
-            if expected.after_gap or miss > 2 * radii(own.sighting.axes)[0]:
-                leaps, leap = leaps + 1, miss
+        if own.sighting and (expected.after_gap or is_far(own.sighting, expected)):
+            leaps, leap = leaps + 1, distance(own.sighting.position, expected.position)
         visits[frame] = Visit(finding._replace(leap=leap), leaps, reckoner.appearance.viewpoint)
         followed = finding if finding.sure else own
         _learn(quarry, reckoner, expected, followed)
