@@ -22,10 +22,10 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.figures import Figure, report, seconds
-from pumpire_studio.capture.importing import import_scene
-from pumpire_studio.capture.simulator import SimulatedClip
-from pumpire_studio.gui.record_dialog import RecordDialog
+from pumpire_studio.capture.importers.importing import import_scene
+from pumpire_studio.gui.record.dialog import RecordDialog
 from pumpire_studio.scenes.scene import Scene
+from pumpire_studio.simulation.simulator import SimulatedClip
 from tests.capture.footage import Footage, software_camera
 from tests.capture.kills import record_and_kill
 

@@ -17,12 +17,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.figures import Figure, report, seconds
-from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.core.progress import silent
 from pumpire_studio.scenes.recording import FRAMES_FILE, Recording
 from pumpire_studio.scenes.scene import create_scene
-from pumpire_studio.tracking.cotracker import CoTracker3
-from pumpire_studio.tracking.cotracker_setup import weights_path
+from pumpire_studio.simulation.simulator import SimulatedClip
+from pumpire_studio.tracking.cotracker.propagator import CoTracker3
+from pumpire_studio.tracking.cotracker.setup import weights_path
 from pumpire_studio.tracking.proposals import Anchors, Proposals
 
 STOCK = "stock CoTracker3"
@@ -67,7 +67,7 @@ def _run_stock(scene: Path, anchors: Anchors) -> tuple[float, float, np.ndarray]
     import torch
     from cotracker.predictor import CoTrackerPredictor
 
-    from pumpire_studio.tracking.cotracker_loading import best_device
+    from pumpire_studio.tracking.cotracker.loading import best_device
 
     predictor = CoTrackerPredictor(checkpoint=None)
     torch.save(predictor.model.state_dict(), weights_path())

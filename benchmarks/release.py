@@ -12,7 +12,8 @@ import cv2
 from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
 from benchmarks.scenes import SCENES, approved, make_workspace
-from pumpire_studio.core.annotation import Annotation, Label
+from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.labels import Label
 from pumpire_studio.scenes.scene import Scene
 from pumpire_studio.scenes.workspace import scene_folders
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report
-from benchmarks.scenes import copies, first_clicks, plain_folder, tracked_scene
-from pumpire_studio.capture.simulator import SimulatedClip
+from benchmarks.scenes import copies
+from pumpire_studio.simulation.simulator import SimulatedClip
+from tests.clips import first_clicks, plain_folder, tracked_scene
 
 Costs = dict[str, tuple[float, float]]
 

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
 from benchmarks.scenes import SCENES, WORKSPACE_KINDS, clip_for, make_workspace
-from pumpire_studio.scoring.score import score_release
+from pumpire_studio.scoring.evaluation.score import score_release
 
 _MODEL_NOISE = 0.002  # a network's output has no flat stretches for a compressor to exploit
 

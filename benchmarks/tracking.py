@@ -12,15 +12,16 @@ import numpy as np
 
 from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
-from pumpire_studio.capture.simulator import KINDS, SimulatedClip
-from pumpire_studio.core.annotation import Annotation, Label, Labels
+from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
+from pumpire_studio.core.labels import Label, Labels
 from pumpire_studio.core.progress import silent
+from pumpire_studio.geometry.survey import survey
 from pumpire_studio.review.propagation import Propagation, click
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Scene, create_scene
-from pumpire_studio.tracking.snapping import snap
-from pumpire_studio.tracking.survey import survey
+from pumpire_studio.simulation.simulator import KINDS, SimulatedClip
+from pumpire_studio.tracking.detection.snapping import snap
 
 BASELINE = "Lucas-Kanade"
 SEED = 2026

@@ -15,15 +15,16 @@ from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.figures import Figure, report, seconds
-from benchmarks.scenes import copies, tracked_scene
+from benchmarks.scenes import copies
 from pumpire_studio import export_release
-from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.gui.app import prevent_stalls
-from pumpire_studio.gui.export_dialog import ExportDialog
-from pumpire_studio.gui.main_window import MainWindow
 from pumpire_studio.gui.preferences import Preferences
-from pumpire_studio.gui.theme import apply_theme
+from pumpire_studio.gui.transfer.export_dialog import ExportDialog
+from pumpire_studio.gui.widgets.theme import apply_theme
+from pumpire_studio.gui.workspace.main_window import MainWindow
 from pumpire_studio.scenes.scene import create_scene
+from pumpire_studio.simulation.simulator import SimulatedClip
+from tests.clips import tracked_scene
 
 _START_UP = """
 import os

@@ -8,9 +8,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from pumpire_studio import make_demo
-from pumpire_studio.gui.main_window import MainWindow
 from pumpire_studio.gui.preferences import Preferences
-from pumpire_studio.gui.theme import apply_theme
+from pumpire_studio.gui.widgets.theme import apply_theme
+from pumpire_studio.gui.workspace.main_window import MainWindow
 
 
 def photograph(window: MainWindow, name: str) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import staged_folder
 from pumpire_studio.core.progress import Progress, counted, silent
-from pumpire_studio.review.actions import approve_scene, set_scene, track_scene
+from pumpire_studio.review.actions import approve_scene, set_scene
+from pumpire_studio.review.tracking import track_scene
 from pumpire_studio.scenes.scene import create_scene, is_scene
+from pumpire_studio.simulation.simulator import SimulatedClip
 
 # Fewer and smaller frames than a real recording's, so that the demo takes under 1 GB of disk.
 _FRAMES, _WIDTH, _HEIGHT = 96, 960, 540
@@ -61,11 +62,11 @@ def _make_scene(folder: Path, scene: _DemoScene, seed: int, progress: Progress) 
 
 def run_whole_job(workspace: Path | None, say: Callable[[str], None], progress: Progress) -> str:
     """From frames to the table of scores. With no workspace, nothing is left on disk."""
-    from pumpire_studio.release.export import export_release
-    from pumpire_studio.release.verify import verify_release
-    from pumpire_studio.scoring.output import render
+    from pumpire_studio.publishing.export import export_release
+    from pumpire_studio.publishing.verify import verify_release
+    from pumpire_studio.scoring.evaluation.score import score_release
     from pumpire_studio.scoring.predict import predict
-    from pumpire_studio.scoring.score import score_release
+    from pumpire_studio.scoring.reports.output import render
 
     with tempfile.TemporaryDirectory(prefix="pumpire-demo-") as scratch:
         say("Simulating three scenes, and labelling two of them from two clicks each…")

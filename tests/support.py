@@ -5,11 +5,12 @@ import sys
 
 import numpy as np
 
-from pumpire_studio.capture.simulator import SimulatedClip
-from pumpire_studio.core.annotation import Approval, Label, Pair
+from pumpire_studio.core.annotation import Approval, Pair
 from pumpire_studio.core.camera import Intrinsics
+from pumpire_studio.core.labels import Label
 from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
 from pumpire_studio.scenes.scene import Scene, create_scene
+from pumpire_studio.simulation.simulator import SimulatedClip
 
 CAMERA = Intrinsics(width=64, height=48, fx=80, fy=80, cx=31.5, cy=23.5)
 A, B = (11.5, 20.25), (51.5, 20.25)  # 0.5 m apart at a depth of 1 m

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.scenes import tracked_scene
 from pumpire_studio import export_release
-from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.release.format import Manifest, SceneRecord
-from pumpire_studio.scoring.runs import RunDocument
+from pumpire_studio.scoring.runs.format import RunDocument
+from pumpire_studio.simulation.simulator import SimulatedClip
+from tests.clips import tracked_scene
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

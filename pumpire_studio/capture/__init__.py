@@ -1,1 +1,1 @@
-"""Frame sources (camera, recordings, folders, simulator) and the recorder."""
+"""Frame sources: live cameras, recordings and folders."""

@@ -22,7 +22,7 @@ def setup_cotracker(
     ] = False,
 ) -> None:
     """Fetch CoTracker3, once; it then works offline."""
-    from pumpire_studio.tracking import cotracker_setup
+    from pumpire_studio.tracking.cotracker import setup as cotracker_setup
 
     if reason := cotracker_setup.missing_torch():
         raise PumpireError(reason)

@@ -6,12 +6,12 @@ from typing import cast
 
 import typer
 
-from pumpire_studio.cli import capture, cotracker, release, scene, scoring, window
+from pumpire_studio.cli import capture, cotracker, importing, release, runs, scene, scoring, tracking, window
 from pumpire_studio.cli.console import notify
 from pumpire_studio.core.errors import PumpireError, explain
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
-for module in (window, capture, scene, cotracker, release, scoring):
+for module in (window, capture, importing, tracking, scene, cotracker, release, runs, scoring):
     app.add_typer(module.commands)
 
 

@@ -23,7 +23,7 @@ def export(
     coco: Annotated[bool, typer.Option("--coco", help="Also write the labels as COCO keypoints.")] = False,
 ) -> None:
     """Write a workspace's approved scenes as a release."""
-    from pumpire_studio.release.export import DEFAULT_NAME, DEFAULT_VERSION, export_release
+    from pumpire_studio.publishing.export import DEFAULT_NAME, DEFAULT_VERSION, export_release
 
     with progress_bar() as progress:
         exported = export_release(
@@ -44,7 +44,7 @@ def export(
 @commands.command()
 def verify(release: Annotated[Path, typer.Argument(help="The release's folder.")]) -> None:
     """Check a release's files, checksums, labels and splits, and name every fault."""
-    from pumpire_studio.release.verify import verify_release
+    from pumpire_studio.publishing.verify import verify_release
 
     with progress_bar() as progress:
         found = verify_release(release, progress)

@@ -4,64 +4,23 @@ import hashlib
 import json
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from pumpire_studio.core.camera import Point
-from pumpire_studio.core.documents import Record
-from pumpire_studio.core.limits import LONGEST_TAPE_M, MAX_IMAGE_SIDE, SHORTEST_TAPE_M
+from pumpire_studio.core.documents import Stored
+from pumpire_studio.core.labels import Label, Labels, Position, State
+from pumpire_studio.core.limits import LONGEST_TAPE_M, SHORTEST_TAPE_M
 
 ANNOTATION_VERSION = 1
 _TYPICAL_RADIUS_PX = 6.0
 
-TrackerName = Literal["builtin", "cotracker3"]
-Origin = Literal["placed", "snapped", "builtin", "cotracker3"]
-State = Literal["manual", "confident", "doubtful", "hidden", "missing"]
 Environment = Literal["indoor", "outdoor"]
 Surface = Literal["transparent", "reflective", "repetitive", "textureless", "slender", "sharp-edge"]
-TRACKERS: tuple[TrackerName, ...] = get_args(TrackerName)
 ENVIRONMENTS: tuple[Environment, ...] = get_args(Environment)
 SURFACES: tuple[Surface, ...] = get_args(Surface)
 
-_Coordinate = Annotated[float, Field(ge=-MAX_IMAGE_SIDE, le=2 * MAX_IMAGE_SIDE)]
-Position = tuple[_Coordinate, _Coordinate]
 
-
-class _Stored(Record):
-    # A key that we ignored would be erased by the next save.
-    model_config = ConfigDict(extra="forbid")
-
-
-class Label(_Stored):
-    """Where one sticker is in one frame. No position means that it is hidden there."""
-
-    position: Position | None
-    origin: Origin
-    doubt: str | None = None
-    accepted: bool = False
-    smeared: bool = False
-    """Blurred enough that a neighbouring frame would serve better."""
-    radius_px: PositiveFloat | None = None
-    """How large the sticker looks, if a tracker measured it. It only sets the magnification of crops."""
-
-    @property
-    def by_person(self) -> bool:
-        """Placed, accepted or hidden by a person: no machine may change it."""
-        return self.accepted or self.origin in ("placed", "snapped")
-
-    @property
-    def state(self) -> State:
-        if self.position is None:
-            return "hidden"
-        if self.by_person:
-            return "manual"
-        return "doubtful" if self.doubt else "confident"
-
-
-Labels = dict[NonNegativeInt, dict[str, Label]]
-"""By recorded frame, then by sticker."""
-
-
-class Pair(_Stored):
+class Pair(Stored):
     stickers: tuple[str, str]
     readings_m: tuple[Annotated[float, Field(ge=SHORTEST_TAPE_M, le=LONGEST_TAPE_M)], ...] = ()
 
@@ -74,7 +33,7 @@ class Pair(_Stored):
         return sum(self.readings_m) / len(self.readings_m) if self.readings_m else None
 
 
-class Approval(_Stored):
+class Approval(Stored):
     digest: str
     """Of what was approved; see `Annotation.digest`."""
     override_reason: str | None = None
@@ -82,7 +41,7 @@ class Approval(_Stored):
     """The codes of the checks that the reason answers."""
 
 
-class AuditClick(_Stored):
+class AuditClick(Stored):
     """A blind second click on a sticker that already had a label."""
 
     frame: NonNegativeInt
@@ -90,7 +49,7 @@ class AuditClick(_Stored):
     position: Position
 
 
-class Annotation(_Stored):
+class Annotation(Stored):
     format: Literal["pumpire-annotation"]
     format_version: Literal[1]
     recording_id: str

@@ -22,6 +22,11 @@ class Record(BaseModel):
         return self.model_copy(update=changes)
 
 
+class Stored(Record):
+    # A key that we ignored would be erased by the next save.
+    model_config = ConfigDict(extra="forbid")
+
+
 def read_json(path: Path) -> Any:
     return parse_json(read_bounded(path), path)
 

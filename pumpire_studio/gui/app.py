@@ -15,15 +15,21 @@ from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from pumpire_studio.core.progress import Progress, counted
-from pumpire_studio.gui.main_window import MainWindow
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.system import startup_advice
-from pumpire_studio.gui.tasks import Task
-from pumpire_studio.gui.theme import apply_theme
-from pumpire_studio.gui.widgets import tell
+from pumpire_studio.gui.widgets.controls import tell
+from pumpire_studio.gui.widgets.tasks import Task
+from pumpire_studio.gui.widgets.theme import apply_theme
+from pumpire_studio.gui.workspace.main_window import MainWindow
 
 _SWITCH_INTERVAL_S = 0.0002
-_LOADED_AHEAD = ("capture.importing", "capture.recorder", "release.reopening", "release.export", "scoring.output")
+_LOADED_AHEAD = (
+    "capture.importers.importing",
+    "capture.camera.recorder",
+    "publishing.reopening",
+    "publishing.export",
+    "scoring.reports.output",
+)
 
 
 def run_window(workspace: Path | None = None, demo: bool = False) -> int:

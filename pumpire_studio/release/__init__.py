@@ -1,1 +1,1 @@
-"""Writing, reading and verifying a release, and reopening one as scenes."""
+"""A release's format and its reader."""

@@ -1,52 +1,19 @@
 """What the commands and the library do to one scene."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pumpire_studio.core.annotation import TRACKERS, Annotation, TrackerName
-from pumpire_studio.core.camera import Point
+from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.lengths import parse_length
 from pumpire_studio.core.progress import Progress, silent
-from pumpire_studio.review import scene_edits
 from pumpire_studio.review.approval import approve, withdraw
-from pumpire_studio.review.checks import assess
-from pumpire_studio.review.description import describe
-from pumpire_studio.review.frame_edits import then_choose
-from pumpire_studio.review.label_edits import set_label
-from pumpire_studio.review.propagation import Propagation, click
+from pumpire_studio.review.checks.assessment import assess
+from pumpire_studio.review.edits import scene_edits
+from pumpire_studio.review.showing import describe
 from pumpire_studio.scenes.scene import Scene
-
-
-def track_scene(
-    folder: Path | str,
-    frame: int | None = None,
-    points: Mapping[str, Point] | None = None,
-    tracker: TrackerName = "builtin",
-    snap: bool = True,
-    progress: Progress = silent,
-) -> Annotation:
-    """Add `points` as anchors in `frame`, then label every frame from all of the scene's anchors."""
-    if tracker not in TRACKERS:
-        raise PumpireError(f"There is no tracker {tracker!r}; choose from {', '.join(TRACKERS)}.")
-    if points and frame is None:
-        raise PumpireError("Say which frame the points are in, with --frame.")
-    with Scene(folder) as scene:
-        recording = scene.recording
-        clicks = [click(recording, frame or 0, name, point, snap) for name, point in (points or {}).items()]
-
-        def add_anchors(annotation: Annotation) -> Annotation:
-            for name in points or {}:  # all go first, so that two stickers can trade places
-                annotation = set_label(annotation, frame or 0, name, None)
-            for edit in clicks:
-                annotation = edit(annotation)
-            return annotation
-
-        # One save at the end: a tracker that cannot run, or is stopped, leaves the scene as it was.
-        merge = Propagation(recording).track(add_anchors(scene.annotation), tracker, progress)
-        return scene.update(then_choose(lambda stored: merge(add_anchors(stored)), recording.numbers))
 
 
 def set_scene(

@@ -2,7 +2,7 @@
 
 from pumpire_studio.core.annotation import Annotation, Approval
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.review.checks import Assessment
+from pumpire_studio.review.checks.assessment import Assessment
 
 
 class NeedsReason(PumpireError):

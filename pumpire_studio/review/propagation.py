@@ -4,15 +4,16 @@ import math
 from functools import partial
 from threading import Lock
 
-from pumpire_studio.core.annotation import Annotation, TrackerName
+from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.labels import TrackerName
 from pumpire_studio.core.progress import Progress
-from pumpire_studio.review.label_edits import merge_tracked, place
+from pumpire_studio.review.edits.label_edits import merge_tracked, place
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit
+from pumpire_studio.tracking.detection.snapping import snap
 from pumpire_studio.tracking.scene_tracker import SceneTracker
-from pumpire_studio.tracking.snapping import snap
 
 
 def click(recording: Recording, frame: int, sticker: str, point: Point, snapping: bool = True) -> Edit:

@@ -17,8 +17,8 @@ from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.release import png
 from pumpire_studio.release.reader import ReleasedScene
 from pumpire_studio.scoring.cameras import Box, k_from_focal, k_from_fov
-from pumpire_studio.scoring.npz import open_npz
-from pumpire_studio.scoring.runs import Input, RunDocument, Task, Unit
+from pumpire_studio.scoring.runs.format import Input, RunDocument, Task, Unit
+from pumpire_studio.scoring.runs.npz import open_npz
 from pumpire_studio.scoring.writing import Written, write_run
 
 _MOST_VALUES = 3 * MAX_IMAGE_SIDE**2

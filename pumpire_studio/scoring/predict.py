@@ -8,11 +8,12 @@ import numpy as np
 from pumpire_studio.core.documents import validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.core.workers import workers
 from pumpire_studio.release.reader import Release, ReleasedScene
-from pumpire_studio.release.workers import workers
-from pumpire_studio.scoring.models import ModelFunction, find_model
-from pumpire_studio.scoring.priors import thin_depth
-from pumpire_studio.scoring.runs import Input, RunDocument, Task, Unit
+from pumpire_studio.scoring.models.lookup import find_model
+from pumpire_studio.scoring.models.model import ModelFunction
+from pumpire_studio.scoring.runs.format import Input, RunDocument, Task, Unit
+from pumpire_studio.scoring.runs.priors import thin_depth
 from pumpire_studio.scoring.writing import Written, write_run
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import PARTIAL_PREFIX, staged_file, write_atomically
 from pumpire_studio.core.progress import Progress
-from pumpire_studio.release.figures import counted_noun
+from pumpire_studio.core.text.figures import counted_noun
 from pumpire_studio.release.reader import Release, ReleasedScene
-from pumpire_studio.scoring import sanity
-from pumpire_studio.scoring.readout import Readout, read_out
-from pumpire_studio.scoring.runs import RUN_FILE, RunDocument, Unit, read_run, refuse_other_frames
-from pumpire_studio.scoring.truth import SceneTruth, read_truth
+from pumpire_studio.scoring.evaluation.truth import SceneTruth, read_truth
+from pumpire_studio.scoring.runs import sanity
+from pumpire_studio.scoring.runs.format import RUN_FILE, RunDocument, Unit, read_run, refuse_other_frames
+from pumpire_studio.scoring.runs.readout import Readout, read_out
 
 _OUTPUT_KEYS = ("depth", "points", "K", "box")
 

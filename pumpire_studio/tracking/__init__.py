@@ -1,1 +1,1 @@
-"""Propagators, sticker centring and camera motion."""
+"""Finding the stickers in every frame."""

@@ -4,19 +4,20 @@ from functools import cache, partial
 
 import numpy as np
 
-from pumpire_studio.core.annotation import Annotation, Label, Labels, TrackerName
+from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
+from pumpire_studio.core.labels import Label, Labels, TrackerName
 from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.geometry.motion import CameraMotion, camera_motion
 from pumpire_studio.scenes.recording import Recording
-from pumpire_studio.tracking.claims import Taken, follow_apart
-from pumpire_studio.tracking.disc_finder import DiscFinder
-from pumpire_studio.tracking.discs import radii
-from pumpire_studio.tracking.following import follow
-from pumpire_studio.tracking.motion import CameraMotion, camera_motion
-from pumpire_studio.tracking.patch_finder import PatchFinder
+from pumpire_studio.tracking.association.claims import Taken, follow_apart
+from pumpire_studio.tracking.association.following import follow
+from pumpire_studio.tracking.association.sweep import Quarry
+from pumpire_studio.tracking.detection.disc_finder import DiscFinder
+from pumpire_studio.tracking.detection.discs import radii
+from pumpire_studio.tracking.detection.patch_finder import PatchFinder
+from pumpire_studio.tracking.detection.sightings import Doubt, Finder, Findings, Sighting
 from pumpire_studio.tracking.proposals import Anchors, Propagator, Proposal, Proposals
-from pumpire_studio.tracking.sightings import Doubt, Finder, Findings, Sighting
-from pumpire_studio.tracking.sweep import Quarry
 
 _FRAMES_TO_SAMPLE = 6
 _SMEARED_RATIO = 1.6  # of the edge's width to that in the sticker's sharper frames
@@ -61,7 +62,7 @@ class SceneTracker:
 
     def _propose(self, annotation: Annotation, anchors: Anchors, progress: Progress) -> Proposals:
         if self._cotracker is None:
-            from pumpire_studio.tracking.cotracker import CoTracker3  # it loads torch
+            from pumpire_studio.tracking.cotracker.propagator import CoTracker3  # it loads torch
 
             self._cotracker = CoTracker3(self._recording)
         return self._cotracker.propose(sorted(set(annotation.chosen).union(*anchors.values())), anchors, progress)

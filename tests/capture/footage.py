@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pumpire_studio.capture.cameras import Camera
-from pumpire_studio.capture.simulator import SimulatedClip
+from pumpire_studio.capture.camera.devices import Camera
+from pumpire_studio.simulation.simulator import SimulatedClip
 
 SMALL = (160, 96)
 MISHAP_AT = 55

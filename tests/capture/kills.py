@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _RECORD = """
-from pumpire_studio.capture.recorder import record_scene
+from pumpire_studio.capture.camera.recorder import record_scene
 from tests.capture.footage import software_camera
 record_scene({folder!r}, software_camera(size={size}), progress=lambda stage, done, total: print(done, flush=True))
 """

@@ -7,8 +7,8 @@ import time
 
 import numpy as np
 
-from pumpire_studio.capture import discovery
-from pumpire_studio.capture.realsense import RealSenseStream
+from pumpire_studio.capture.camera import discovery
+from pumpire_studio.capture.camera.realsense import RealSenseStream
 from pumpire_studio.capture.sdk import SoftwareStream, offline_context, rs
 from tests.capture.footage import MISHAP_AT, Footage
 

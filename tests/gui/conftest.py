@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QEvent
 
-from pumpire_studio.gui.tasks import Task
+from pumpire_studio.gui.widgets.tasks import Task
 from tests.gui.driver import Driver
 
 

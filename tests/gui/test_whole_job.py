@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from benchmarks.scenes import plain_folder
-from pumpire_studio.capture.simulator import SimulatedClip
-from pumpire_studio.gui.export_dialog import ExportDialog
-from pumpire_studio.gui.import_dialog import ImportDialog
+from pumpire_studio.gui.transfer.export_dialog import ExportDialog
+from pumpire_studio.gui.transfer.import_dialog import ImportDialog
 from pumpire_studio.review.actions import approve_scene, set_scene
 from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
 from pumpire_studio.scenes.scene import create_scene
+from pumpire_studio.simulation.simulator import SimulatedClip
+from tests.clips import plain_folder
 from tests.gui.driver import LEFT, PLAIN, SHIFT
 from tests.support import CAMERA
 

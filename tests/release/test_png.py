@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from pumpire_studio.capture.simulator import SimulatedClip
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.release import png
+from pumpire_studio.simulation.simulator import SimulatedClip
 
 sides = st.integers(1, 200)
 

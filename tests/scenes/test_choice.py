@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pumpire_studio.core.annotation import Annotation, Label
+from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.labels import Label
 from pumpire_studio.scenes.choice import choose_frames
 
 GOOD = Label(position=(1, 1), origin="builtin")

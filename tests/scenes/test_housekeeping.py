@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from pumpire_studio.core.errors import Cancelled, PumpireError
-from pumpire_studio.review.actions import show_scene, track_scene
-from pumpire_studio.review.frame_edits import exclude, then_choose
+from pumpire_studio.review.actions import show_scene
+from pumpire_studio.review.edits.frame_edits import exclude, then_choose
+from pumpire_studio.review.tracking import track_scene
 from pumpire_studio.scenes.housekeeping import drop_unchosen_frames, rename_scene
 from pumpire_studio.scenes.scene import Scene
 from tests.support import A, labelled_scene, stored

@@ -110,7 +110,7 @@ def test_frame_numbers_that_would_hide_or_shuffle_frames_are_refused(tmp_path, n
 def test_two_processes_lose_no_edit(tmp_path):
     script = """
 import sys
-from pumpire_studio.review.label_edits import place
+from pumpire_studio.review.edits.label_edits import place
 from pumpire_studio.scenes.scene import Scene
 with Scene(sys.argv[1]) as scene:
     for frame in range(40):

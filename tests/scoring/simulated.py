@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from pumpire_studio.capture.simulator import SimulatedClip
-from pumpire_studio.core.annotation import Approval, Label, Pair
+from pumpire_studio.core.annotation import Approval, Pair
+from pumpire_studio.core.labels import Label
 from pumpire_studio.scenes.scene import create_scene
 from pumpire_studio.scoring.cameras import k_resized
+from pumpire_studio.simulation.simulator import SimulatedClip
 
 
 def true_scene(folder, clip, **tags):

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from pumpire_studio.scoring.score import score_release
+from pumpire_studio.scoring.evaluation.score import score_release
 from tests.support import CAMERA
 
 WALL = np.ones((CAMERA.height, CAMERA.width), np.float32)

@@ -9,7 +9,7 @@ from pumpire_studio.core.camera import back_project
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scoring import cameras
 from pumpire_studio.scoring.convert import convert, file_loader, read_depth
-from tests.release.support import foreign_release, write_png
+from tests.publishing.support import foreign_release, write_png
 from tests.scoring.support import WALL, figures
 from tests.support import CAMERA, studio
 

@@ -6,14 +6,14 @@ import sys
 import numpy as np
 import pytest
 
-from pumpire_studio.core.annotation import Label
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.release.export import export_release
+from pumpire_studio.core.labels import Label
+from pumpire_studio.publishing.export import export_release
 from pumpire_studio.release.reader import Release
-from pumpire_studio.scoring.fill_holes import fill_holes
+from pumpire_studio.scoring.evaluation.score import score_release
+from pumpire_studio.scoring.models.fill_holes import fill_holes
 from pumpire_studio.scoring.predict import predict
-from pumpire_studio.scoring.score import score_release
-from tests.release.support import edit_json, edit_scene, relabel, write_png
+from tests.publishing.support import edit_json, edit_scene, relabel, write_png
 from tests.scoring.support import WALL, figures, hand_made_run
 from tests.support import CAMERA, studio
 

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from pumpire_studio.core.annotation import Label
 from pumpire_studio.core.camera import Intrinsics
+from pumpire_studio.core.labels import Label
 from pumpire_studio.scenes.choice import choose_frames
 from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
 from pumpire_studio.scenes.scene import Scene, create_scene

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.coverings import SlidingBar
-from pumpire_studio.capture.simulator import TruePoint
 from pumpire_studio.scenes.scene import Scene, create_scene
+from pumpire_studio.simulation.simulator import TruePoint
+from tests.tracking.sliding_bar import SlidingBar
 from tests.tracking.support import BLACK, WHITE, backdrop, error, paint, painted_scene, track_a
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pumpire_studio.scenes.scene import Scene
-from pumpire_studio.tracking.snapping import snap
+from pumpire_studio.tracking.detection.snapping import snap
 from tests.support import studio
 from tests.tracking.support import error
 

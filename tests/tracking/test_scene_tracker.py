@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from pumpire_studio.capture.simulator import KINDS
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.scenes.scene import Scene, create_scene
-from pumpire_studio.tracking import cotracker
+from pumpire_studio.simulation.simulator import KINDS
+from pumpire_studio.tracking.cotracker import propagator as cotracker
 from pumpire_studio.tracking.proposals import Proposal
 from pumpire_studio.tracking.scene_tracker import SceneTracker
 from tests.support import A, wall_scene

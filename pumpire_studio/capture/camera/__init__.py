@@ -1,0 +1,1 @@
+"""Finding, previewing and recording a live camera."""

@@ -1,0 +1,1 @@
+"""Recordings and folders that people already have, as scenes."""

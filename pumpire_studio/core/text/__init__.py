@@ -1,0 +1,1 @@
+"""Figures and people's words, as they are printed."""

@@ -1,0 +1,1 @@
+"""The camera's motion, and where things are in space."""

@@ -1,0 +1,1 @@
+"""The open scene's page."""

@@ -1,0 +1,78 @@
+"""The line above the frame that says what to do next, or what has just gone wrong."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from pumpire_studio.gui.annotate.session import Session
+from pumpire_studio.gui.widgets.controls import button, plain_label, row, set_role
+from pumpire_studio.gui.widgets.waiting import ProgressBar
+from pumpire_studio.review.overview import status_of
+from pumpire_studio.review.propagation import awaiting_click
+from pumpire_studio.scenes.choice import FEWEST_FRAMES
+
+
+class Guidance(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._next_step = ("", "")
+        self._announcement = ("", "")
+        self.text = plain_label(wrap=True)
+        self._bar = ProgressBar()
+        self._bar.setFixedWidth(140)
+        self.cancel, self.retry = button("Cancel", session.tracking.cancel), button("Save again", session.sync)
+        self.cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(box := row(self.text, self._bar, self.cancel, self.retry, spacing=10, margins=(12, 0)))
+        box.setStretch(0, 1)
+        self.setFixedHeight(38)  # the frame below must not move between a person's two clicks
+        session.edited.connect(self._reconsider)
+        session.moved.connect(lambda: self.announce(""))
+        session.refused.connect(self.announce)
+        session.tracking.busy_changed.connect(self._refresh)
+        session.tracking.progressed.connect(self._bar.report)
+
+    def announce(self, message: str, role: str = "error") -> None:
+        """Shown until the next edit or move."""
+        self._announcement = (message, role)
+        self._refresh()
+
+    def _reconsider(self) -> None:
+        self._next_step = {
+            "needs tracking": ("The labels are not up to date with your clicks. Press T to track.", "warning"),
+            "too few frames": (f"A release needs {FEWEST_FRAMES} frames that show every sticker.", "warning"),
+            "needs length": ("Enter the tape length, on the right. L goes to its field.", ""),
+            "has doubts": ("Some labels are in doubt. Press N to go to the next.", "warning"),
+            "to review": ("Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
+            "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
+        }.get(status_of(self._session.annotation), ("", ""))
+        self.announce("")
+
+    def _message(self) -> tuple[str, str]:
+        session, label = self._session, self._session.annotation.label(self._session.frame, self._session.sticker)
+        if session.save_fault:
+            return session.save_fault, "error"
+        if self._announcement[0]:
+            return self._announcement
+        if session.tracking.busy:
+            lacks_length = any(pair.length_m is None for pair in session.annotation.pairs)
+            return ("Tracking… Meanwhile, enter the tape length.", "") if lacks_length else ("Tracking…", "muted")
+        if label and label.state == "doubtful":
+            reason = (label.doubt or "").rstrip(".")
+            return (
+                f"{session.sticker} is in doubt: {reason}. Drag it to the centre; Y accepts it, H hides it.",
+                "warning",
+            )
+        if waiting := awaiting_click(session.annotation):
+            if session.sticker in waiting:
+                return f"Click the centre of sticker {session.sticker}, in any frame that shows it clearly.", ""
+            return f"Press {session.annotation.stickers.index(waiting[0]) + 1}, then click sticker {waiting[0]}.", ""
+        return self._next_step
+
+    def _refresh(self) -> None:
+        if self._session.is_open:
+            text, role = self._message()
+            self.text.setText(text)
+            set_role(self.text, role)
+            self._bar.setVisible(self._session.tracking.busy)
+            self.cancel.setVisible(self._session.tracking.busy)
+            self.retry.setVisible(bool(self._session.save_fault))

@@ -1,0 +1,93 @@
+"""Where a pair's tape readings are typed."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QWidget
+
+from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.lengths import METRES_PER_UNIT, format_length, parse_length
+from pumpire_studio.gui.annotate.session import Session
+from pumpire_studio.gui.widgets.controls import ElidedLabel, column, plain_label, row, set_role
+from pumpire_studio.review.edits.scene_edits import find_pair, set_readings
+
+
+class TapeField(QWidget):
+    """Stored readings always show with their unit, so that changing the unit beside them cannot change them."""
+
+    entered = Signal()
+    unit_changed = Signal()
+
+    def __init__(self, session: Session, stickers: tuple[str, str]) -> None:
+        super().__init__()
+        self._session, self.stickers = session, stickers
+        self.text = QLineEdit(placeholderText="Tape length")
+        self.text.setAccessibleName(f"Tape length of {'–'.join(stickers)}")
+        self.text.setToolTip("73.5 cm, 735mm, 29 1/8 in or 2' 5\".\nPart several readings with semicolons.")
+        self.unit = QComboBox()
+        self.unit.addItems(list(METRES_PER_UNIT))
+        self.unit.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # or opening it would save a bare number in the old unit
+        self.remark = plain_label(role="muted", wrap=True)
+        name = ElidedLabel()
+        name.setText("–".join(stickers))
+        name.setMaximumWidth(70)
+        self.setLayout(column(row(name, self.text, self.unit), self.remark, spacing=3))
+        self.text.installEventFilter(self)
+        self.text.returnPressed.connect(self._enter)
+        self.unit.textActivated.connect(self._choose_unit)
+        self.refresh()
+
+    def commit(self) -> bool:
+        """Save what was typed. False if it is no length, in which case the field says why."""
+        if not self.text.isModified() or not self._session.is_open:
+            return True
+        parts = [part for part in self.text.text().replace("；", ";").split(";") if part.strip()]
+        try:
+            readings = [parse_length(part, self.unit.currentText()) for part in parts]
+        except PumpireError as fault:
+            self._remark(str(fault), "error")
+            return False
+        self.text.setModified(False)
+        return self._session.apply("Set the tape", partial(set_readings, stickers=self.stickers, readings_m=readings))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Someone who opens the list of units has not yet said what their number means.
+        if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
+            self.commit()
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            # The field would swallow these. With nothing typed, undo is meant for the click that led here.
+            windows_keys = "EKU" if self.text.isModified() else "EKUYZ"
+            return bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier) and event.key() in map(
+                ord, windows_keys
+            )
+        return False
+
+    def discard(self) -> None:
+        self.text.setModified(False)
+        self.refresh()
+
+    def refresh(self) -> None:
+        pair, unit = find_pair(self._session.annotation, self.stickers), self._session.preferences["unit"]
+        self.unit.setCurrentText(unit)
+        if pair and not self.text.isModified():
+            self.text.setText("; ".join(format_length(reading, unit) for reading in pair.readings_m))
+            several = pair.length_m and len(pair.readings_m) > 1
+            self._remark(
+                f"Mean of {len(pair.readings_m)}: {format_length(pair.length_m or 0, unit)}" if several else ""
+            )
+
+    def _enter(self) -> None:
+        if self.commit():
+            self.entered.emit()
+
+    def _choose_unit(self, unit: str) -> None:
+        self._session.preferences["unit"] = unit
+        self.commit()
+        self.unit_changed.emit()
+
+    def _remark(self, text: str, role: str = "muted") -> None:
+        self.remark.setText(text)
+        self.remark.setVisible(bool(text))
+        set_role(self.remark, role)
+        set_role(self.text, "error" if role == "error" else "")

@@ -1,0 +1,1 @@
+"""The ways to look at a scene's frames."""

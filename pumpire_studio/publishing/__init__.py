@@ -1,0 +1,1 @@
+"""Exporting, describing, verifying and reopening a release."""

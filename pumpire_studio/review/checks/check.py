@@ -1,0 +1,20 @@
+"""One finding about a scene."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Check:
+    code: str
+    level: Literal["blocker", "warning", "note"]
+    """A blocker must be mended before approval; a warning can be overridden with a reason; a note only informs."""
+    message: str
+    frames: Sequence[int] = ()
+
+
+def listed(frames: Sequence[int]) -> str:
+    if len(frames) > 4:
+        return f"{len(frames)} frames"
+    return f"frame{'s' if len(frames) > 1 else ''} {', '.join(map(str, frames))}"

@@ -1,0 +1,1 @@
+"""Edits, each from one annotation to the next, and their undo."""

@@ -1,0 +1,94 @@
+"""What scoring measures, scene by scene. Everything on a leaderboard follows from these records."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, model_validator
+
+from pumpire_studio.core.documents import Record
+from pumpire_studio.core.metrics import Metrics, Split
+from pumpire_studio.core.text.figures import METRIC_TITLES
+from pumpire_studio.scoring.runs.format import RunInfo
+
+RESULTS_VERSION = 1
+SENSOR = "sensor"
+
+
+class ReleaseFacts(Record):
+    name: str
+    version: str | None = None
+    draft: bool = False
+    simulated: bool = False
+    checksum: str
+    """Of everything in the release that can move a score."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.version}" if self.version else self.name
+
+
+class PairFacts(Record):
+    stickers: tuple[str, str]
+    length_m: float
+
+    @property
+    def name(self) -> str:
+        return "–".join(self.stickers)
+
+
+class SceneFacts(Record):
+    split: Split
+    environment: str | None
+    surfaces: tuple[str, ...]
+    pairs: tuple[PairFacts, ...]
+    source_frames: tuple[int | None, ...]
+    groups: tuple[tuple[int, ...], ...]
+
+
+def _has_every_metric(metrics: Metrics) -> Metrics:
+    if metrics.keys() != {*METRIC_TITLES, "coverage"} or any(
+        metrics[name] is None for name in metrics.keys() - {"rsd"}
+    ):
+        raise ValueError("it does not hold exactly the protocol's metrics")
+    return metrics
+
+
+AllMetrics = Annotated[Metrics, AfterValidator(_has_every_metric)]
+
+
+class SceneResult(Record):
+    metrics: AllMetrics
+    with_dataset_k: AllMetrics | None = None
+    """The intrinsics swap, for a run that predicts its own K."""
+    aligned: AllMetrics | None = None
+    """With each frame counted as often as it occurs in the video groups, as a video run's already is."""
+    distances_m: tuple[tuple[float, ...], ...]
+    """By pair, then by prediction: one for each frame, or for video one for each place in each group."""
+    missing: tuple[tuple[int, ...], ...]
+    """By pair, the predictions that lack a depth."""
+
+    @model_validator(mode="after")
+    def _misses_only_what_it_has(self) -> Self:
+        for distances, missing in zip(self.distances_m, self.missing, strict=True):
+            if not set(missing) <= set(range(len(distances))):
+                raise ValueError("missing names a prediction that distances_m does not have")
+        return self
+
+
+class RunResult(RunInfo):
+    verified: bool
+    """Whether the run carries digests, which show that it was made from this release's frames."""
+    scenes: dict[str, SceneResult]
+
+    @property
+    def is_sensor(self) -> bool:
+        return self.name == SENSOR
+
+
+class Results(Record):
+    """The part of a results file that is read back."""
+
+    format: Literal["pumpire-results"] = "pumpire-results"
+    format_version: Literal[1] = 1
+    release: ReleaseFacts
+    scenes: dict[str, SceneFacts]
+    runs: tuple[RunResult, ...]

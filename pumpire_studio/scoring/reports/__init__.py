@@ -1,0 +1,1 @@
+"""A scoreboard as tables, plots and pages."""

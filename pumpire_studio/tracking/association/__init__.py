@@ -1,0 +1,1 @@
+"""Deciding which detection is which sticker, through a whole take."""

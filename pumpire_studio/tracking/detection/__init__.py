@@ -1,0 +1,1 @@
+"""Finding and measuring a sticker in one frame."""
