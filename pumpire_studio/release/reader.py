@@ -24,6 +24,7 @@ from pumpire_studio.release.format import (
     image_path,
     scene_path,
 )
+from pumpire_studio.release.landmarks import MAX_LANDMARK_BYTES, Landmarks, landmarks_path, read_landmarks
 
 NARROWEST_FOCAL = 0.05  # of the width: a field of view of 169°
 _MOST_PNG_BYTES_PER_PIXEL = 10
@@ -131,6 +132,23 @@ class ReleasedScene:
             wanted = "16-bit depth with one channel" if kind == "depth" else "a colour image"
             raise PumpireError(f"{source} is not {wanted}.")
         return content, source
+
+    @property
+    def landmarks_file(self) -> Path | None:
+        """None if the scene was released without landmarks. A file that the checksums list must be there."""
+        relative = landmarks_path(self.name)
+        if not os.path.lexists(self.release.folder / relative) and relative not in self.checksums:
+            return None
+        return self.release.locate_within(relative, MAX_LANDMARK_BYTES)
+
+    def landmarks(self) -> Landmarks | None:
+        """Read anew at each call. Every pixel that is not NaN lies inside the image."""
+        if (path := self.landmarks_file) is None:
+            return None
+        landmarks, camera = read_landmarks(path, len(self)), self.record.intrinsics
+        if (landmarks.pixels < -0.5).any() or (landmarks.pixels >= (camera.width - 0.5, camera.height - 0.5)).any():
+            raise PumpireError(f"{path} has a pixel outside the image.")
+        return landmarks
 
     def geometry_faults(self) -> list[str]:
         """A sentence for each thing that would make its distances meaningless."""

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 from pumpire_studio.core.annotation import Approval
+from pumpire_studio.core.camera import back_project
+from pumpire_studio.release.landmarks import Landmarks
 from pumpire_studio.scenes.scene import Scene
 from tests.support import CAMERA, A, B
 
@@ -59,3 +61,18 @@ def foreign_release(folder, depths_mm=(1000,) * 4, names=("desk",), **changes):
     manifest = {"format": "pumpire-release", "format_version": 1, "name": "Theirs", "scenes": names}
     (folder / "manifest.json").write_text(json.dumps(manifest))
     return folder
+
+
+def wall_landmarks(frames):
+    """Six points on the wall of `wall_scene`, 1 m from a camera at rest. Frame 0 does not see the last."""
+    pixels = np.array([(u, v) for v in (8.0, 40.0) for u in (10.0, 30.0, 50.0)])
+    seen = np.ones((frames, len(pixels)))
+    seen[0, -1] = np.nan
+    return Landmarks(
+        points=back_project(pixels, np.ones(len(pixels)), CAMERA.matrix),
+        sigma_m=np.full(len(pixels), 0.0005),
+        pixels=seen[..., None] * pixels,
+        depths=seen,
+        chords=np.array([(0, 1), (0, 2), (1, 4), (3, 5)]),
+        poses=np.tile(np.eye(4), (frames, 1, 1)),
+    )

@@ -1,0 +1,116 @@
+"""landmarks.npz: a scene's points as its colour images place them, in metres by the tape."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pumpire_studio.core.errors import PumpireError
+
+LANDMARKS_FILE = "landmarks.npz"
+MAX_LANDMARK_BYTES = 256 * 2**20
+_STORED_TYPES = {"points": "<f8", "sigma_m": "<f8", "pixels": "<f4", "depths": "<f4", "chords": "<i4", "poses": "<f8"}
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """n points, m chords between them, and the F frames of the released scene, in its order."""
+
+    points: np.ndarray
+    """(n, 3), in metres."""
+    sigma_m: np.ndarray
+    """(n,): each point's standard deviation."""
+    pixels: np.ndarray
+    """(F, n, 2): where it was seen; NaN where it was not."""
+    depths: np.ndarray
+    """(F, n): its z in that frame; NaN likewise."""
+    chords: np.ndarray
+    """(m, 2): indices into `points`. A chord counts in each frame that sees both of its ends."""
+    poses: np.ndarray
+    """(F, 4, 4): camera to world, at the middle row. A frame that sees no point may have NaN."""
+
+    @property
+    def seen(self) -> np.ndarray:
+        """(F, n) bool."""
+        return np.isfinite(self.depths)
+
+    @property
+    def lengths_m(self) -> np.ndarray:
+        """(m,)."""
+        return np.linalg.norm(self.points[self.chords[:, 0]] - self.points[self.chords[:, 1]], axis=1)
+
+    @property
+    def length_sigmas_m(self) -> np.ndarray:
+        """(m,)."""
+        return np.hypot(*self.sigma_m[self.chords].T)
+
+
+def landmarks_path(scene: str) -> str:
+    return f"scenes/{scene}/{LANDMARKS_FILE}"
+
+
+def encode_landmarks(landmarks: Landmarks) -> bytes:
+    """What `numpy.savez` would write, but the same bytes on every system and at any time."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, kind in _STORED_TYPES.items():
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            entry.create_system = 0
+            with archive.open(entry, "w") as file:
+                np.save(file, np.ascontiguousarray(getattr(landmarks, name), kind))
+    return content.getvalue()
+
+
+def read_landmarks(path: Path, frames: int) -> Landmarks:
+    """The arrays come as float64 and int64. They fit one another and `frames`; `verify` checks their geometry."""
+    arrays = _read_arrays(path)
+    points, chords = arrays["sigma_m"].size, arrays["chords"].size // 2
+    shapes = {
+        "sigma_m": (points,),
+        "points": (points, 3),
+        "pixels": (frames, points, 2),
+        "depths": (frames, points),
+        "chords": (chords, 2),
+        "poses": (frames, 4, 4),
+    }
+    for name, shape in shapes.items():
+        if arrays[name].shape != shape:
+            raise PumpireError(f"{path} has {name} of shape {arrays[name].shape}, where {shape} is needed.")
+        if arrays[name].dtype.kind not in ("iu" if name == "chords" else "iuf"):
+            raise PumpireError(f"{path} has {name} of the type {arrays[name].dtype}.")
+    found = Landmarks(**{name: array.astype(np.int64 if name == "chords" else float) for name, array in arrays.items()})
+    if fault := _fault(found):
+        raise PumpireError(f"{path} {fault}.")
+    return found
+
+
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_LANDMARK_BYTES:
+                raise PumpireError(f"{path} holds more than the {MAX_LANDMARK_BYTES >> 20} MB that landmarks may take.")
+            if absent := [name for name in _STORED_TYPES if f"{name}.npy" not in archive.namelist()]:
+                raise PumpireError(f"{path} has no array {absent[0]}.")
+            return {name: np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy"))) for name in _STORED_TYPES}
+    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError, RuntimeError) as error:
+        raise PumpireError(f"{path} is damaged: {error}.") from None
+
+
+def _fault(landmarks: Landmarks) -> str | None:
+    seen = landmarks.seen
+    if not np.isfinite(landmarks.points).all():
+        return "has a point that is not finite"
+    if not (np.isfinite(landmarks.sigma_m) & (landmarks.sigma_m >= 0)).all():
+        return "has a sigma_m that is negative or not finite"
+    if ((landmarks.chords < 0) | (landmarks.chords >= len(landmarks.points))).any():
+        return "has a chord to a point that it does not hold"
+    if not (landmarks.lengths_m > 0).all():
+        return "has a chord of no length"
+    if (np.isfinite(landmarks.pixels) != seen[..., None]).any():
+        return "has pixels and depths that disagree on which frames see a point"
+    if (landmarks.depths[seen] <= 0).any():
+        return "has a point behind the camera that sees it"
+    return None
