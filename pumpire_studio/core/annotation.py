@@ -4,14 +4,14 @@ import hashlib
 import json
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.documents import Stored
 from pumpire_studio.core.labels import Label, Labels, Position, State
-from pumpire_studio.core.limits import LONGEST_TAPE_M, SHORTEST_TAPE_M
+from pumpire_studio.core.limits import LONGEST_TAPE_M, MAX_NOTES_LENGTH, SHORTEST_TAPE_M
 
-ANNOTATION_VERSION = 1
+ANNOTATION_VERSION = 2
 _TYPICAL_RADIUS_PX = 6.0
 
 Environment = Literal["indoor", "outdoor"]
@@ -51,12 +51,15 @@ class AuditClick(Stored):
 
 class Annotation(Stored):
     format: Literal["pumpire-annotation"]
-    format_version: Literal[1]
+    format_version: Literal[2]
     recording_id: str
     stickers: Annotated[tuple[str, ...], Field(min_length=2)]
     pairs: Annotated[tuple[Pair, ...], Field(min_length=1)]
     environment: Environment | None = None
     surfaces: tuple[Surface, ...] = ()
+    notes: Annotated[str, Field(max_length=MAX_NOTES_LENGTH)] = ""
+    """Private: no release holds them."""
+    look_again: bool = False
     approval: Approval | None = None
     chosen: tuple[NonNegativeInt, ...]
     trim: tuple[NonNegativeInt, NonNegativeInt] | None = None
@@ -74,12 +77,18 @@ class Annotation(Stored):
     def blank(cls, recording_id: str) -> Self:
         return cls(
             format="pumpire-annotation",
-            format_version=1,
+            format_version=2,
             recording_id=recording_id,
             stickers=("A", "B"),
             pairs=(Pair(stickers=("A", "B")),),
             chosen=(),
         )
+
+    @field_validator("format_version", mode="before")
+    @classmethod
+    def _migrate(cls, version: object) -> object:
+        """Format 2 only adds keys."""
+        return ANNOTATION_VERSION if version == 1 else version
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -93,6 +102,10 @@ class Annotation(Stored):
         if self.trim and self.trim[0] > self.trim[1]:
             raise ValueError("the trim ends before it starts")
         return self
+
+    def ruled_out(self, frame: int) -> bool:
+        """Excluded or trimmed off."""
+        return frame in self.excluded or (self.trim is not None and not self.trim[0] <= frame <= self.trim[1])
 
     def label(self, frame: int, sticker: str) -> Label | None:
         return self.labels.get(frame, {}).get(sticker)
@@ -109,8 +122,8 @@ class Annotation(Stored):
         return {self.state(frame, sticker) for sticker in self.stickers}
 
     def anchors(self, sticker: str) -> dict[int, Point]:
-        """The positions that a person placed or accepted, by frame."""
-        labels = ((frame, self.label(frame, sticker)) for frame in sorted(self.labels))
+        """The positions that a person placed or accepted, by frame. An excluded frame has none."""
+        labels = ((frame, self.label(frame, sticker)) for frame in sorted(self.labels.keys() - self.excluded))
         return {frame: label.position for frame, label in labels if label and label.by_person and label.position}
 
     def apparent_radius(self, frame: int, sticker: str) -> float:
@@ -135,4 +148,4 @@ class Annotation(Stored):
     def usable_frames(self) -> list[int]:
         """The chosen frames that a release takes: every sticker is located, and approval has answered any doubt."""
         allowed = {"manual", "confident", "doubtful"} if self.approved else {"manual", "confident"}
-        return [frame for frame in self.chosen if self.states(frame) <= allowed]
+        return [frame for frame in self.chosen if self.states(frame) <= allowed and not self.ruled_out(frame)]

@@ -33,16 +33,33 @@ def choose_frames(annotation: Annotation, numbers: Sequence[int], steady: bool =
     if len(candidates) <= CHOSEN_FRAMES:
         return tuple(candidates)
 
+    earlier = _refilled(annotation, candidates) if steady else annotation.chosen
     poor = np.array([_is_poor(annotation, frame) for frame in candidates])
     keeping = np.where(steady & ~poor, CHOSEN_FRAMES**2, _STRAY_TO_KEEP**2)
     costs = _STRAY_TO_AVOID**2 * poor - keeping * np.isin(candidates, annotation.chosen)
     priority = np.array([(frame in in_view) + 2 * (frame in kept) for frame in candidates])
     costs -= (priority - priority.min()) * float(CHOSEN_FRAMES**3)  # outweighs any unevenness
-    if steady and len(annotation.chosen) == CHOSEN_FRAMES:
-        places = np.interp(candidates, annotation.chosen, range(CHOSEN_FRAMES))
+    if steady and len(earlier) == CHOSEN_FRAMES:
+        places = np.interp(candidates, earlier, range(CHOSEN_FRAMES))
     else:
         places = np.linspace(0, CHOSEN_FRAMES - 1, len(candidates))
     return tuple(candidates[index] for index in _fill_slots(costs, places))
+
+
+def _refilled(annotation: Annotation, candidates: list[int]) -> tuple[int, ...]:
+    """The earlier choice, with the middle of its widest gap in place of each frame that has been ruled out.
+
+    The frames next to an excluded stretch would crowd together, and are the likeliest to share its fault.
+    """
+    frames = [frame for frame in annotation.chosen if not annotation.ruled_out(frame)]
+    while 1 < len(frames) < len(annotation.chosen):
+        starts, stops = np.searchsorted(candidates, frames[:-1], "right"), np.searchsorted(candidates, frames[1:])
+        unbroken = np.diff(frames) == stops - starts + 1
+        widest = int(np.argmax((stops - starts) * np.where(unbroken, len(candidates), 1)))
+        if stops[widest] == starts[widest]:
+            break
+        frames.insert(widest + 1, candidates[(starts[widest] + stops[widest]) // 2])
+    return tuple(frames)
 
 
 def _is_kept_by_person(annotation: Annotation, frame: int) -> bool:

@@ -8,7 +8,7 @@ from pumpire_studio.core.files import patiently, staged_file
 from pumpire_studio.core.names import check_scene_name, folded
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.scenes.recording import check_room, write_recording
-from pumpire_studio.scenes.scene import Scene, check_new_scene
+from pumpire_studio.scenes.scene import Scene, check_new_scene, trimmed_frames
 
 
 def check_rename(folder: Path, name: str) -> Path:
@@ -36,7 +36,9 @@ def drop_unchosen_frames(folder: Path, progress: Progress = silent) -> int:
             check_room(scene.folder, recording.info.size, len(annotation.chosen))  # they are copied before any goes
             frames = map(recording.original, counted(annotation.chosen, "Keeping the chosen frames", progress))
             with staged_file(recording.path) as aside:
-                write_recording(aside, recording.info, frames)
+                write_recording(
+                    aside, recording.info.but(dropped_by_trim=trimmed_frames(recording, annotation)), frames
+                )
                 recording.close()
             return annotation
 

@@ -5,7 +5,8 @@ Frames are stored uncompressed, so that a crop or a single depth costs only its 
 
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +15,28 @@ from typing import Literal, Self
 import cv2
 import h5py
 import numpy as np
-from pydantic import Field, JsonValue, PositiveFloat, field_validator
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, field_validator
 
 from pumpire_studio.core.camera import Intrinsics, Point, nearest_pixel
 from pumpire_studio.core.documents import Record, parse_json, validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_RECORDED_FRAMES
+from pumpire_studio.core.progress import Progress, counted, silent
+from pumpire_studio.scenes.checksums import CHECKSUMS_FILE, Checksums, checksum, read_sidecar, write_sidecar
 
 FRAMES_FILE = "frames.h5"
-FRAMES_VERSION = 1
+FRAMES_VERSION = 2
 EMPTY_SLOT = -1
 LENS_MODEL_SIZES = (4, 5, 8, 12, 14)
 _BYTES_PER_PIXEL = 5
+_IMAGES = ("color", "depth")
+_HDF5_ERRORS = (KeyError, OSError, RuntimeError, TypeError, ValueError)  # h5py maps HDF5's errors to each
 SPARE_BYTES = 4 * 2**20
 """Left free beside the frames, so that labels can still be saved."""
+
+
+class DamagedFrames(PumpireError):
+    """Stored pixels are not the ones that were recorded."""
 
 
 class Device(Record):
@@ -40,7 +49,7 @@ class Device(Record):
 
 class RecordingInfo(Record):
     format: Literal["pumpire-frames"] = "pumpire-frames"
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     recording_id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     intrinsics: Intrinsics
     distortion: tuple[float, ...] = ()
@@ -48,10 +57,17 @@ class RecordingInfo(Record):
     depth_scale: PositiveFloat
     """Metres per depth unit."""
     device: Device
+    dropped_by_trim: NonNegativeInt = 0
+    """How many frames that a person trimmed off are no longer stored."""
 
     @property
     def size(self) -> tuple[int, int]:
         return self.intrinsics.width, self.intrinsics.height
+
+    @field_validator("format_version", mode="before")
+    @classmethod
+    def _migrate(cls, version: object) -> object:
+        return FRAMES_VERSION if version == 1 else version
 
     @field_validator("distortion")
     @classmethod
@@ -78,7 +94,13 @@ class Frame:
 def slot_layout(intrinsics: Intrinsics) -> dict[str, tuple[tuple[int, ...], str]]:
     """The shape and type of one frame's slot in each dataset. `number` is EMPTY_SLOT where no frame was written."""
     size = (intrinsics.height, intrinsics.width)
-    return {"color": ((*size, 3), "u1"), "depth": (size, "<u2"), "timestamp": ((), "<f8"), "number": ((), "<i8")}
+    return {
+        "color": ((*size, 3), "u1"),
+        "depth": (size, "<u2"),
+        "checksum": ((len(_IMAGES),), "<u8"),
+        "timestamp": ((), "<f8"),
+        "number": ((), "<i8"),
+    }
 
 
 def check_room(place: Path, size: tuple[int, int], frames: int) -> None:
@@ -96,28 +118,28 @@ def check_room(place: Path, size: tuple[int, int], frames: int) -> None:
 
 
 def checked_images(frame: Frame, intrinsics: Intrinsics, number: int) -> dict[str, np.ndarray]:
-    """The frame's images by dataset, each exactly the bytes of its slot."""
+    """The frame's images and their checksums by dataset, each exactly the bytes of its slot."""
     images = {"color": np.ascontiguousarray(frame.color), "depth": np.ascontiguousarray(frame.depth)}
     for name, image in images.items():
         shape, kind = slot_layout(intrinsics)[name]
         if image.shape != shape or image.dtype != kind:
             found, wanted = f"{image.shape} {image.dtype}", f"{shape} {np.dtype(kind)}"
             raise PumpireError(f"The {name} image of frame {number} is {found}, not {wanted}.")
-    return images
+    return images | {"checksum": np.array([checksum(images[name]) for name in _IMAGES], "<u8")}
 
 
 def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) -> list[int]:
     """Write a new file and return its frames' numbers. A kill can leave it unreadable, so write it aside."""
     layout = slot_layout(info.intrinsics)
     numbers: list[int] = []
+    checksums, timestamps = [], []
     # Through a Python file, a full disk is an ordinary OSError.
     with path.open("xb+") as stream, h5py.File(stream, "w", rdcc_nbytes=0) as file:
         file.attrs["info"] = info.model_dump_json()
-        datasets = {
-            name: file.create_dataset(
-                name, (0, *shape), kind, maxshape=(None, *shape), chunks=(1, *shape) if shape else (256,)
-            )
+        images = {
+            name: file.create_dataset(name, (0, *shape), kind, maxshape=(None, *shape), chunks=(1, *shape))
             for name, (shape, kind) in layout.items()
+            if name in _IMAGES
         }
         for slot, frame in enumerate(frames):
             if slot == MAX_RECORDED_FRAMES:
@@ -126,11 +148,14 @@ def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) ->
             numbers.append(following if frame.number is None else frame.number)
             if numbers[-1] < following:
                 raise PumpireError(f"Frame numbers must rise, but {numbers[-1]} came in place of {following} or more.")
-            for dataset in datasets.values():
+            contents = checked_images(frame, info.intrinsics, numbers[-1])
+            for name, dataset in images.items():
                 dataset.resize(slot + 1, axis=0)
-            for name, image in checked_images(frame, info.intrinsics, numbers[-1]).items():
-                datasets[name].id.write_direct_chunk((slot,) + (0,) * image.ndim, image)
-            datasets["timestamp"][slot], datasets["number"][slot] = frame.timestamp, numbers[-1]
+                dataset.id.write_direct_chunk((slot,) + (0,) * contents[name].ndim, contents[name])
+            checksums.append(contents["checksum"])
+            timestamps.append(frame.timestamp)
+        for name, values in (("checksum", checksums), ("timestamp", timestamps), ("number", numbers)):
+            file[name] = np.array(values, layout[name][1])
     if not numbers:
         raise PumpireError("The source holds no frames.")
     return numbers
@@ -140,6 +165,7 @@ class Recording:
     """Reads frames as a pinhole camera would have seen them. Safe to share between threads.
 
     Frames go by their recorded number. `numbers` lists those on disk, and has gaps once some have been dropped.
+    A whole image is checked against its checksum each time that it is read; a crop or a single depth is not.
     """
 
     def __init__(self, path: Path) -> None:
@@ -160,6 +186,8 @@ class Recording:
             self.info = validate(RecordingInfo, header, self.path, FRAMES_VERSION)
             self.intrinsics = self.info.intrinsics
             layout = slot_layout(self.intrinsics)
+            if header.get("format_version", 1) == 1:
+                del layout["checksum"]
             self._datasets = {name: self._file[name] for name in layout}
             count = len(self._datasets["number"])
             found = {name: (dataset.shape, dataset.dtype) for name, dataset in self._datasets.items()}
@@ -167,13 +195,24 @@ class Recording:
             if count > MAX_RECORDED_FRAMES or found != wanted:
                 raise PumpireError(f"{self.path} is damaged: its arrays do not fit its camera.")
             stored = self._datasets["number"][:].tolist()
-        except (KeyError, OSError, RuntimeError, TypeError, ValueError) as error:  # h5py maps HDF5's errors to each
+            timestamps = self._datasets["timestamp"][:].tolist()
+            checksums = self._datasets["checksum"][:].tolist() if "checksum" in layout else None
+        except _HDF5_ERRORS as error:
             raise PumpireError(f"{self.path} is damaged: {error}.") from None
         self.capacity = count
         self._slots = {number: slot for slot, number in enumerate(stored) if number != EMPTY_SLOT}
         self.numbers: tuple[int, ...] = tuple(self._slots)
         if not self.numbers:
             raise PumpireError(f"{self.path} holds no frames.")
+        if [number for number in stored if number != EMPTY_SLOT] != sorted(self.numbers) or self.numbers[0] < 0:
+            raise PumpireError(f"{self.path} is damaged: its frame numbers do not rise.")
+        self.timestamps: dict[int, float] = {number: timestamps[slot] for number, slot in self._slots.items()}
+        self._checksums: Checksums = (
+            {number: tuple(checksums[slot]) for number, slot in self._slots.items()}
+            if checksums
+            else read_sidecar(self.path.parent, self.info.recording_id)
+        )
+        self._sound: set[tuple[str, int]] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -187,10 +226,34 @@ class Recording:
     def close(self) -> None:
         self._file.close()
 
-    @cached_property
-    def timestamps(self) -> dict[int, float]:
-        stored = self._datasets["timestamp"][:]
-        return {number: float(stored[slot]) for number, slot in self._slots.items()}
+    def checksums(self, progress: Progress = silent) -> dict[int, int]:
+        """64 bits for each frame's colour and depth as recorded. A recording of format 1 is read in full, once."""
+        if lacking := [number for number in self.numbers if number not in self._checksums]:
+            self._checksums = self._checksums | {
+                number: (checksum(self._read("color", number)), checksum(self._read("depth", number)))
+                for number in counted(lacking, "Giving the frames checksums", progress)
+            }
+            self._sound.update((name, number) for name in _IMAGES for number in lacking)
+            with suppress(OSError):  # a read-only scene is read in full each time
+                write_sidecar(self.path.parent, self.info.recording_id, self._checksums)
+        return {number: self._checksums[number][0] ^ self._checksums[number][1] for number in self.numbers}
+
+    def damaged(self, numbers: Sequence[int], progress: Progress = silent) -> list[int]:
+        """Those of the frames that are not as recorded. One that has been found sound is not read again."""
+        self.checksums(progress)
+        unread = [number for number in numbers if any((name, number) not in self._sound for name in _IMAGES)]
+        found = []
+        for number in counted(unread, "Checking the frames", progress) if unread else ():
+            try:
+                self.original(number)
+            except DamagedFrames:
+                found.append(number)
+        return found
+
+    def verify(self, numbers: Sequence[int], progress: Progress = silent) -> None:
+        """Raise `DamagedFrames` unless all of the frames are as recorded."""
+        if damaged := self.damaged(numbers, progress):
+            raise self._damage(damaged)
 
     def color(self, number: int) -> np.ndarray:
         """(H, W, 3) uint8, RGB."""
@@ -211,24 +274,51 @@ class Recording:
 
     def original(self, number: int) -> Frame:
         """The frame as it is stored, lens distortion included."""
+        return Frame(self._whole("color", number), self._whole("depth", number), self.timestamps[number], number)
+
+    def _read(self, name: str, number: int, *part: slice) -> np.ndarray:
         slot = self._slots[number]
-        return Frame(self._datasets["color"][slot], self._datasets["depth"][slot], self.timestamps[number], number)
+        try:
+            return self._datasets[name][slot, *part]
+        except _HDF5_ERRORS:
+            if not self._file:  # closed under a background reader, which is no fault of the file
+                raise
+            raise self._damage([number]) from None
+
+    def _whole(self, name: str, number: int) -> np.ndarray:
+        image = self._read(name, number)
+        if recorded := self._checksums.get(number):
+            if checksum(image) != recorded[_IMAGES.index(name)]:
+                self._sound.discard((name, number))
+                raise self._damage([number])
+            self._sound.add((name, number))
+        return image
+
+    def _damage(self, numbers: list[int]) -> DamagedFrames:
+        where = f"frame {numbers[0]}" + (f" and {len(numbers) - 1} more" if numbers[1:] else "")
+        remedy = "restore it from a copy of the scene"
+        if "checksum" not in self._datasets and self._checksums:
+            remedy += f" (if you just did, delete {CHECKSUMS_FILE}, which was made from the damaged one)"
+        return DamagedFrames(f"{self.path} is damaged in {where}; {remedy}.")
 
     def _window(self, name: str, number: int, left: int, top: int, width: int, height: int) -> np.ndarray:
-        dataset, slot = self._datasets[name], self._slots[number]
+        dataset = self._datasets[name]
         rows = slice(max(top, 0), min(top + height, self.intrinsics.height))
         columns = slice(max(left, 0), min(left + width, self.intrinsics.width))
         if rows.start >= rows.stop or columns.start >= columns.stop:
             return np.zeros((height, width, *dataset.shape[3:]), dataset.dtype)
+        whole = (rows.stop - rows.start, columns.stop - columns.start) == dataset.shape[1:3]
         if any(self.info.distortion):
             sources = self._lens_map[rows, columns]
-            # Read only the rows that the window draws on, with one to spare for interpolation.
-            first = int(np.clip(sources[..., 1].min() - 1, 0, self.intrinsics.height - 1))
-            band = dataset[slot, first : max(int(sources[..., 1].max()) + 3, first + 1)]
+            if whole:
+                first, band = 0, self._whole(name, number)
+            else:  # only the rows that the window draws on, with one to spare for interpolation
+                first = int(np.clip(sources[..., 1].min() - 1, 0, self.intrinsics.height - 1))
+                band = self._read(name, number, slice(first, max(int(sources[..., 1].max()) + 3, first + 1)))
             method = cv2.INTER_LINEAR if name == "color" else cv2.INTER_NEAREST
             inside = cv2.remap(band, sources[..., 0], sources[..., 1] - first, method)
         else:
-            inside = dataset[slot, rows, columns]
+            inside = self._whole(name, number) if whole else self._read(name, number, rows, columns)
         if inside.shape[:2] == (height, width):
             return inside
         window = np.zeros((height, width, *inside.shape[2:]), inside.dtype)

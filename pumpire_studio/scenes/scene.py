@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
+from pydantic_core import from_json
 
 from pumpire_studio.core.annotation import ANNOTATION_VERSION, Annotation
 from pumpire_studio.core.documents import parse_json, read_bounded, read_document, validate
@@ -19,6 +20,7 @@ from pumpire_studio.core.files import (
     staged_folder,
     write_atomically,
 )
+from pumpire_studio.core.limits import MAX_JSON_BYTES
 from pumpire_studio.core.names import check_scene_name, folded
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.scenes.choice import choose_frames
@@ -73,20 +75,18 @@ class Scene:
             raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
         if (content := patiently(lambda: read_bounded(path))) == self._content:
             return
-        annotation = validate(Annotation, parse_json(content, path), path, ANNOTATION_VERSION)
-        if annotation.recording_id != self.recording.info.recording_id:
-            raise PumpireError(f"{path} belongs to another recording than the {FRAMES_FILE} beside it.")
-        if absent := [frame for frame in annotation.chosen if frame not in self.recording]:
-            raise PumpireError(f"{path} chooses frame {absent[0]}, which {FRAMES_FILE} does not hold.")
+        annotation = parse_annotation(content, path)
+        check_fit(annotation, self.recording, path)
         self.annotation, self._content = annotation, content
 
     def update(self, edit: Edit) -> Annotation:
         """Apply `edit` to what is on disk now, and save it: another process's edits are built on, never lost."""
         self._frames_on_disk()  # or taking the lock would make the folder anew
-        with _locked(self.folder, _LOCK_PATIENCE_S, f"Another program is saving {self.name}; try again."):
+        with locked(self.folder):
             self.reload()
             edited = edit(self.annotation)
             if edited != self.annotation:
+                check_fit(edited, self.recording, "The change")
                 self._content, self.annotation = write_annotation(self.folder, edited), edited
         return self.annotation
 
@@ -98,8 +98,22 @@ class Scene:
         return status.st_ino, status.st_size
 
 
+def check_fit(annotation: Annotation, recording: Recording, source: object) -> None:
+    if annotation.recording_id != recording.info.recording_id:
+        raise PumpireError(f"{source} belongs to another recording than {recording.path}.")
+    if absent := [frame for frame in annotation.chosen if frame not in recording]:
+        raise PumpireError(f"{source} chooses frame {absent[0]}, which {FRAMES_FILE} does not hold.")
+
+
+def trimmed_frames(recording: Recording, annotation: Annotation) -> int:
+    """How many recorded frames a person trimmed off, whether or not they are still stored."""
+    first, last = annotation.trim or (recording.numbers[0], recording.numbers[-1])
+    return recording.info.dropped_by_trim + sum(not first <= number <= last for number in recording.numbers)
+
+
 @contextmanager
-def _locked(folder: Path, patience_s: float, refusal: str) -> Iterator[None]:
+def locked(folder: Path, patience_s: float = _LOCK_PATIENCE_S, refusal: str | None = None) -> Iterator[None]:
+    """Every writer of a scene's files holds this. It is not re-entrant."""
     try:
         with FileLock(folder / LOCK_FILE, timeout=patience_s):
             # Every writer holds this lock, so a half-written file can only be a killed one's.
@@ -108,7 +122,7 @@ def _locked(folder: Path, patience_s: float, refusal: str) -> Iterator[None]:
                     abandoned.unlink()
             yield
     except Timeout:
-        raise PumpireError(refusal) from None
+        raise PumpireError(refusal or f"Another program is saving {folder.name}; try again.") from None
 
 
 def is_unfinished(folder: Path) -> bool:
@@ -120,8 +134,29 @@ def is_scene(folder: Path) -> bool:
     return (folder / FRAMES_FILE).exists() or (folder / ANNOTATION_FILE).exists()
 
 
+def conflict_copies(folder: Path) -> list[Path]:
+    """The other annotations that a sync tool or a merge left beside the scene's own."""
+    return sorted(folder.glob("annotation?*.json"))
+
+
+def parse_annotation(content: bytes, source: object) -> Annotation:
+    return validate(Annotation, parse_json(content, source), source, ANNOTATION_VERSION)
+
+
+def encode_annotation(annotation: Annotation) -> bytes:
+    """The file's content. Refuses an annotation that would not open again."""
+    try:
+        content = f"{annotation.model_dump_json(indent=1, exclude_defaults=True, warnings=False)}\n".encode()
+    except ValueError as error:
+        raise PumpireError(f"The change cannot be stored: {error}.") from None
+    if len(content) > MAX_JSON_BYTES:
+        raise PumpireError(f"The change would make {ANNOTATION_FILE} larger than {MAX_JSON_BYTES >> 20} MB.")
+    validate(Annotation, from_json(content), "The change")
+    return content
+
+
 def write_annotation(folder: Path, annotation: Annotation) -> bytes:
-    content = f"{annotation.model_dump_json(indent=1, exclude_defaults=True)}\n".encode()
+    content = encode_annotation(annotation)
     write_atomically(folder / ANNOTATION_FILE, content)
     return content
 
@@ -154,7 +189,7 @@ def finish_recording(folder: Path, progress: Progress = silent) -> None:
     """Make an ordinary scene of a recording that has ended, however it ended. Does nothing to any other scene."""
     if not is_unfinished(folder):
         return
-    with _locked(folder, _RECORDER_PATIENCE_S, f"{folder} is still being recorded; open it once that has stopped."):
+    with locked(folder, _RECORDER_PATIENCE_S, f"{folder} is still being recorded; open it once that has stopped."):
         if not is_unfinished(folder):
             return
         (folder / UNFINISHED_FILE).write_bytes(b"")  # gives back the room that it held against a full disk

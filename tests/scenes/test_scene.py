@@ -60,7 +60,7 @@ def test_a_scene_is_never_overwritten_even_by_another_spelling(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "newer"),
+        ({"format_version": 3}, "newer"),
         ({"recording_id": "other"}, "another recording"),
         ({"chosen": [0, 99]}, "frame 99"),
         ({"stickers": ["A", "C"]}, "not among the stickers"),
@@ -129,7 +129,7 @@ def test_a_scene_stored_in_format_1_opens_whole(tmp_path, request):
         annotation = scene.annotation
         assert json.loads(annotation.model_dump_json(exclude_defaults=True)) == json.loads(
             (folder / "annotation.json").read_bytes()
-        )
+        ) | {"format_version": 2}
         assert annotation.approved
         assert [annotation.state(frame, "A") for frame in range(4)] == ["manual", "doubtful", "hidden", "confident"]
         assert scene.recording.numbers == tuple(range(12))

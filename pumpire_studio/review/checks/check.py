@@ -12,6 +12,8 @@ class Check:
     """A blocker must be mended before approval; a warning can be overridden with a reason; a note only informs."""
     message: str
     frames: Sequence[int] = ()
+    trim: tuple[int, int] | None = None
+    """The first and last frames to keep, where a trim would mend it."""
 
 
 def listed(frames: Sequence[int]) -> str:

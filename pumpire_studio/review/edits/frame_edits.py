@@ -1,6 +1,7 @@
 """Edits to which frames may be chosen. None of them touches a label."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError
@@ -18,11 +19,66 @@ def trim(annotation: Annotation, span: tuple[int, int] | None) -> Annotation:
 
 
 def exclude(annotation: Annotation, frame: int) -> Annotation:
-    return annotation.but(excluded=_with(annotation.excluded, frame), pinned=_without(annotation.pinned, frame))
+    """A chosen frame takes its stretch with it: whatever is wrong with it is likely wrong beside it, unseen."""
+    return exclude_range(annotation, *stretch_of(annotation, frame))
+
+
+def exclude_range(annotation: Annotation, first: int, last: int) -> Annotation:
+    """Exactly these recorded frames, ends included."""
+    return _with_excluded(annotation, {*annotation.excluded, *_between(first, last)})
 
 
 def include(annotation: Annotation, frame: int) -> Annotation:
-    return annotation.but(excluded=_without(annotation.excluded, frame))
+    """Restore the whole run of excluded frames that `frame` lies in."""
+    runs = (run for run in runs_of(annotation.excluded) if run[0] <= frame <= run[1])
+    return include_range(annotation, *next(runs, (frame, frame)))
+
+
+def include_range(annotation: Annotation, first: int, last: int) -> Annotation:
+    return _with_excluded(annotation, set(annotation.excluded).difference(_between(first, last)))
+
+
+def stretch_of(annotation: Annotation, frame: int) -> tuple[int, int]:
+    """The first and last recorded frames that `frame` stands for: all up to the chosen ones on either side.
+
+    Where the choice has a gap, it stands for no more than two usual spacings of it.
+    """
+    chosen = annotation.chosen
+    if frame not in chosen or len(chosen) < 2:
+        return frame, frame
+    index = chosen.index(frame)
+    reach = 2 * math.ceil((chosen[-1] - chosen[0]) / (len(chosen) - 1))
+    known = (*chosen, *annotation.labels)
+    first = chosen[index - 1] + 1 if index else min(known)
+    last = chosen[index + 1] - 1 if frame != chosen[-1] else max(known)
+    return max(first, frame - reach), min(last, frame + reach)
+
+
+def replacements(before: Annotation, after: Annotation) -> list[int]:
+    """The frames that an edit brought into the choice, which the person has yet to see."""
+    return sorted(set(after.chosen) - set(before.chosen))
+
+
+def runs_of(frames: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of consecutive frames."""
+    held = set(frames)
+    firsts, lasts = (sorted(frame for frame in held if frame + step not in held) for step in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))
+
+
+def _between(first: int, last: int) -> range:
+    if not 0 <= first <= last:
+        raise PumpireError(f"There are no frames from {first} to {last}.")
+    return range(first, last + 1)
+
+
+def _with_excluded(annotation: Annotation, excluded: set[int]) -> Annotation:
+    """A sticker that gains or loses an anchor is to be tracked again, unless that leaves none to track from."""
+    edited = annotation.but(
+        excluded=tuple(sorted(excluded)), pinned=tuple(frame for frame in annotation.pinned if frame not in excluded)
+    )
+    moved = [name for name in edited.stickers if edited.anchors(name) not in ({}, annotation.anchors(name))]
+    return edited.but(stale=tuple(name for name in edited.stickers if name in edited.stale or name in moved))
 
 
 def swap_in(annotation: Annotation, frame: int) -> Annotation:
@@ -33,7 +89,7 @@ def swap_in(annotation: Annotation, frame: int) -> Annotation:
         raise PumpireError(f"Frame {frame} is chosen already; step to a recorded frame beside it first.")
     nearest = min(annotation.chosen, key=lambda chosen: abs(chosen - frame), default=frame)
     swapped = _with(_without(annotation.chosen, nearest), frame)
-    return include(annotation, frame).but(pinned=_with(annotation.pinned, frame), chosen=swapped)
+    return include_range(annotation, frame, frame).but(pinned=_with(annotation.pinned, frame), chosen=swapped)
 
 
 def then_choose(edit: Edit, numbers: Sequence[int]) -> Edit:

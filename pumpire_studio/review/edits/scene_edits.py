@@ -5,12 +5,24 @@ from collections.abc import Iterable, Sequence
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES, Annotation, Pair
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.lengths import check_length
-from pumpire_studio.core.limits import MAX_NAME_LENGTH, MAX_STICKERS
+from pumpire_studio.core.limits import MAX_NAME_LENGTH, MAX_NOTES_LENGTH, MAX_STICKERS
 from pumpire_studio.review.edits.label_edits import require_sticker
 
 
 def set_environment(annotation: Annotation, environment: str | None) -> Annotation:
-    return annotation.but(environment=environment and _known(environment, ENVIRONMENTS, "environment"))
+    """None, an empty text and "none" all remove the tag."""
+    untagged = environment is None or environment.strip().lower() in ("", "none")
+    return annotation.but(environment=None if untagged else _known(str(environment), ENVIRONMENTS, "environment"))
+
+
+def set_notes(annotation: Annotation, notes: str) -> Annotation:
+    if len(notes) > MAX_NOTES_LENGTH:
+        raise PumpireError(f"A scene's notes have at most {MAX_NOTES_LENGTH:,} characters.")
+    return annotation.but(notes=notes.strip())
+
+
+def set_look_again(annotation: Annotation, look_again: bool) -> Annotation:
+    return annotation.but(look_again=look_again)
 
 
 def set_surfaces(annotation: Annotation, surfaces: Iterable[str]) -> Annotation:
