@@ -68,7 +68,7 @@ class Stopwatch:
 def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: str) -> Iterator[Figure]:
     window = watch.window
     session, page = window.session, window.page
-    watch.until_ms(lambda: window.open_workspace(folder), watch.is_idle)
+    watch.until_ms(lambda: window.workspace.open(folder), watch.is_idle)
     first, second = (true.position for true in clip.truth(0).values())
     session.place(first, True)
     labelled = watch.until_ms(lambda: session.place(second, True), lambda: not session.tracking.busy)
@@ -90,14 +90,14 @@ def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: s
         watch.until_ms(lambda: None, watch.is_idle)
     yield Figure(f"{title}: click with snap and save, 95th percentile", np.percentile(edits, 95), "ms")
     yield Figure(f"{title}: click to labels tracked again, median", np.median(retracks), "ms")
-    window.show_scene(None)
-    yield Figure(f"{title}: open the scene", watch.painted_ms(lambda: window.show_scene(folder)), "ms")
+    window.workspace.select(None)
+    yield Figure(f"{title}: open the scene", watch.painted_ms(lambda: window.workspace.select(folder)), "ms")
     page.show_view(page.sheet)
-    window.show_scene(None)
+    window.workspace.select(None)
     page.sheet.complete = False
-    sheet = watch.until_ms(lambda: window.show_scene(folder), lambda: page.sheet.complete)
+    sheet = watch.until_ms(lambda: window.workspace.select(folder), lambda: page.sheet.complete)
     yield Figure(f"{title}: open it with its contact sheet", sheet, "ms")
-    window.show_scene(None)
+    window.workspace.select(None)
     yield watch.longest_stall(title)
 
 
@@ -115,7 +115,7 @@ def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
 
 def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Iterator[Figure]:
     window, page, release = watch.window, watch.window.commands.scores, workspace.with_name(f"{workspace.name}-release")
-    listed = watch.until_ms(lambda: window.open_workspace(workspace), lambda: window.sidebar.scenes.is_read)
+    listed = watch.until_ms(lambda: window.workspace.open(workspace), lambda: window.workspace.listing.is_read)
     yield Figure(f"{title}: list with status and split", listed, "ms")
     ready = watch.until_ms(window.commands.export, lambda: window.findChild(ExportDialog).details.blockCount() > 1)
     yield Figure(f"{title}: Export says what it will take", ready, "ms")
@@ -128,7 +128,7 @@ def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Itera
     yield Figure(f"{title}: Scores shows another table", max(changes), "ms")
     steps = [watch.painted_ms(partial(page.drilldown.scenes.selectRow, index)) for index in range(1, 21)]
     yield Figure(f"{title}: Scores steps to the next scene, median", np.median(steps), "ms")
-    window.open_workspace(workspace.with_name("large"))
+    window.workspace.open(workspace.with_name("large"))
     shutil.rmtree(release)
     yield watch.longest_stall(title)
 

@@ -28,7 +28,7 @@ class Driver:
         self.window.resize(1366, 768)
         self.window.show()
         if workspace:
-            self.window.open_workspace(workspace)
+            self.window.workspace.open(workspace)
         self.activate()
         self.wait()
 

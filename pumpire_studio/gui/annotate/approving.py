@@ -31,7 +31,9 @@ class Approving(QObject):
         session, assessment = self._session, self._session.assessment
         session.finish_nudge()
         self._awaits_checks = False
-        if self._just_moved_on.isActive():
+        if fault := session.save_pending():
+            session.refused.emit(fault)
+        elif self._just_moved_on.isActive():
             session.refused.emit("This is the next scene; look at its labels before approving.")
         elif session.tracking.busy:
             session.refused.emit("Tracking is still running; look at its labels before approving.")

@@ -28,6 +28,7 @@ class Guidance(QWidget):
         session.edited.connect(self._reconsider)
         session.moved.connect(lambda: self.announce(""))
         session.refused.connect(self.announce)
+        session.announced.connect(lambda message: self.announce(message, "good"))
         session.tracking.busy_changed.connect(self._refresh)
         session.tracking.progressed.connect(self._bar.report)
 

@@ -45,10 +45,11 @@ class ScenePage(QWidget):
         self._sticker_buttons: dict[str, QPushButton] = {}
         self._add_commands(bar)
         self._lay_out()
-        self.sheet.frame_wanted.connect(partial(self.show_view, self.frame_view))
-        self.inspector.approval_wanted.connect(self._approve)
+        session.frame_wanted.connect(partial(self.show_view, self.frame_view))
+        self.inspector.approval_wanted.connect(self.approving.request)
         self.inspector.tape_entered.connect(self.focus_view)
         session.opened.connect(self._start)
+        session.closing.connect(self._remember_place)
         session.edited.connect(self._refresh)
         session.moved.connect(self._show_place)
         session.labelled.connect(partial(self.show_view, self.sheet))
@@ -65,7 +66,7 @@ class ScenePage(QWidget):
         command(edit, "Type the tape length", ("L",), self.inspector.focus_tape)
         command(edit, "Stickers and pairs…", ("Ctrl+K",), lambda: StickersDialog(session, self).open())
         command(edit, "Audit the labels…", ("Ctrl+U",), self._audit)
-        command(edit, "Approve and go on", ("G", "Ctrl+Return"), self._approve)
+        command(edit, "Approve and go on", ("G", "Ctrl+Return"), self.approving.request)
         command(edit, "Withdraw approval", ("Shift+G",), partial(session.apply, "Withdraw approval", withdraw))
 
         self._frame_shown = toggle(view, "Frame", ("F",), True, lambda _: self.show_view(self.frame_view), "frame")
@@ -111,7 +112,7 @@ class ScenePage(QWidget):
         if not typing:
             view.setFocus()
 
-    def remember_place(self) -> None:
+    def _remember_place(self) -> None:
         session, on_sheet = self._session, self.views.currentWidget() is self.sheet
         session.preferences[self._place_key()] = [str(session.frame), session.sticker, "sheet" if on_sheet else "frame"]
 
@@ -209,10 +210,6 @@ class ScenePage(QWidget):
         dialog.finished.connect(self.views.show)
         dialog.finished.connect(self.focus_view)
         dialog.open()
-
-    def _approve(self) -> None:
-        if self.inspector.commit():
-            self.approving.request()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Control:

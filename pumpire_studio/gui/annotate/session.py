@@ -14,15 +14,15 @@ from pumpire_studio.gui.widgets.tasks import LatestTask, stop_tasks
 from pumpire_studio.review.checks.assessment import Assessment, assess
 from pumpire_studio.review.edits.editor import Editor, UndoStep, Unsaved
 from pumpire_studio.review.edits.label_edits import place
-from pumpire_studio.review.propagation import Propagation, awaiting_click, click, untracked
+from pumpire_studio.review.propagation import Propagation, awaiting_click, click
+from pumpire_studio.review.retracking import TRACK_STEP, may_track_after, needs_tracking, outdates_tracking
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit, Scene
-
-_TRACK = "Track"
 
 
 class Session(QObject):
     opened = Signal()
+    closing = Signal()
     moved = Signal()
     """Another frame or sticker is being looked at."""
     edited = Signal()
@@ -30,6 +30,9 @@ class Session(QObject):
     """An edit is finished. Anything that compares labels with the tape waits for this, so that it steers nobody."""
     assessed = Signal()
     refused = Signal(str)
+    announced = Signal(str)
+    frame_wanted = Signal()
+    """The current frame should be shown whole."""
     labelled = Signal()
     """Tracking has filled in the last missing label."""
 
@@ -40,6 +43,8 @@ class Session(QObject):
         self.frame, self.sticker = 0, ""
         self.assessment: Assessment | None = None
         self.save_fault = ""
+        self.drafts: list[Callable[[], str]] = []
+        """Each saves what is typed into a field but not yet entered, or gives the reason why it cannot."""
         self.tracking, self.assessing, self.warming = LatestTask(self), LatestTask(self), LatestTask(self)
         self._tracking_from: Annotation | None = None
         self._keep_tracked: Callable[[Edit], None]
@@ -82,6 +87,7 @@ class Session(QObject):
 
     def close(self) -> None:
         if self.is_open:
+            self.closing.emit()
             self.is_open = self.is_nudging = False
             stop_tasks(self)
             self.editor.scene.close()
@@ -91,6 +97,18 @@ class Session(QObject):
         self.frame = frame if frame in self.recording else min(self.recording.numbers, key=lambda n: abs(n - frame))
         self.sticker = sticker if sticker in self.annotation.stickers else self.sticker
         self.moved.emit()
+
+    def show_frame(self, frame: int, sticker: str | None = None) -> None:
+        self.go_to(frame, sticker)
+        self.frame_wanted.emit()
+
+    def save_pending(self) -> str:
+        """Save what is typed or unsaved. Gives the reason if the disk still differs from the window."""
+        if not self.is_open:
+            return ""
+        if self.editor.has_unsaved:
+            self.sync()
+        return next(filter(None, [commit() for commit in self.drafts]), self.save_fault)
 
     def apply(self, name: str, edit: Edit, frame: int | None = None) -> bool:
         """Make an edit and save it. False if it was refused, which `refused` has then explained."""
@@ -142,7 +160,7 @@ class Session(QObject):
 
     def track(self) -> None:
         """At the person's own request, and so a step of its own."""
-        self._start_tracking(partial(self.editor.apply, _TRACK))
+        self._start_tracking(partial(self.editor.apply, TRACK_STEP))
 
     def _start_tracking(self, keep: Callable[[Edit], None]) -> None:
         self._tracking_from, self._keep_tracked = self.annotation, keep
@@ -151,10 +169,10 @@ class Session(QObject):
 
     def _travel(self, action: Callable[[], None], step: UndoStep) -> None:
         self.is_nudging = False
-        if step.before.labels != step.after.labels:
+        if outdates_tracking(step):
             self.tracking.cancel()
         self._change(action)
-        self._settle(may_track=step.name != _TRACK)
+        self._settle(may_track=may_track_after(step))
         if step.frame is not None:
             self.go_to(step.frame, next(iter(awaiting_click(self.annotation)), None))
 
@@ -177,18 +195,10 @@ class Session(QObject):
 
     def _settle(self, may_track: bool = True) -> None:
         self.settled.emit()
-        if may_track and self._needs_tracking():
+        if may_track and needs_tracking(self.annotation, self._tracking_from if self.tracking.busy else None):
             last_step = self.editor.undoable[-1] if self.editor.undoable else None
             self._start_tracking(partial(self.editor.backdate, since=last_step))
         self._assess_when_idle()
-
-    def _needs_tracking(self) -> bool:
-        annotation, source = self.annotation, self._tracking_from
-        if not (stickers := untracked(annotation)) or awaiting_click(annotation) or annotation.approved:
-            return False
-        if not self.tracking.busy or source is None:
-            return True
-        return any(source.anchors(name) != annotation.anchors(name) for name in stickers)
 
     def _has_missing(self) -> bool:
         return any("missing" in self.annotation.states(frame) for frame in self.annotation.chosen)

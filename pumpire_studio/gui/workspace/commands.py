@@ -5,9 +5,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QApplication, QDialog, QLayout, QSizePolicy
+from PySide6.QtWidgets import QApplication, QDialog, QLayout, QMenu, QMenuBar, QSizePolicy, QWidget
 
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.gui.preferences import proposed_workspace
@@ -17,18 +17,19 @@ from pumpire_studio.gui.widgets.menus import ShortcutSheet, command, toggle
 from pumpire_studio.gui.widgets.tasks import stop_tasks
 from pumpire_studio.gui.widgets.theme import apply_theme
 from pumpire_studio.gui.widgets.waiting import run_with_dialog
+from pumpire_studio.gui.workspace.session import WorkspaceSession
 from pumpire_studio.scenes.scene import is_scene
 
 if TYPE_CHECKING:
     from pumpire_studio.gui.scores.page import ScoresPage
-    from pumpire_studio.gui.workspace.main_window import MainWindow
 
 
 class WorkspaceCommands(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    page_wanted = Signal(QWidget)
+
+    def __init__(self, workspace: WorkspaceSession, menu: QMenu, window: QWidget) -> None:
         super().__init__(window)
-        self._window = window
-        menu = window.menuBar().addMenu("&Workspace")
+        self._workspace, self._window = workspace, window
         command(menu, "Open a workspace…", ("Ctrl+O",), self.choose_workspace)
         command(menu, "Open the demo", (), self.demo)
         menu.addSeparator()
@@ -36,25 +37,19 @@ class WorkspaceCommands(QObject):
             command(menu, "Record…", ("Ctrl+R",), self.record, "record"),
             command(menu, "Import…", ("Ctrl+I",), self.import_sources, "import"),
             command(menu, "Export…", ("Ctrl+E",), self.export, "export"),
-            command(menu, "Scores", ("Ctrl+L",), lambda: window.show_page(self.scores), "scores"),
+            command(menu, "Scores", ("Ctrl+L",), self.show_scores, "scores"),
         ]
         menu.addSeparator()
         command(menu, "Quit", ("Ctrl+Q",), window.close)
-        self.scene_menu = window.menuBar().addMenu("&Scene")
-        command(self.scene_menu, "Next scene", ("PgDown",), partial(window.step_scene, 1))
-        command(self.scene_menu, "Previous scene", ("PgUp",), partial(window.step_scene, -1))
-        command(self.scene_menu, "Search", ("Ctrl+F",), lambda: window.sidebar.search.setFocus())
-        self.scene_menu.addSeparator()
 
-    def add_window_menu(self) -> None:
-        window = self._window
-        menu = window.menuBar().addMenu("Wi&ndow")
+    def add_window_menu(self, bar: QMenuBar) -> None:
+        menu = bar.addMenu("Wi&ndow")
         themes = QActionGroup(menu)
         for name in ("system", "light", "dark"):
-            on = window.preferences["theme"] == name
+            on = self._workspace.preferences["theme"] == name
             themes.addAction(toggle(menu, f"{name.title()} theme", (), on, partial(self._choose_theme, name)))
         menu.addSeparator()
-        command(menu, "Shortcuts", ("?", "F1"), lambda: ShortcutSheet(window.menuBar(), window).open())
+        command(menu, "Shortcuts", ("?", "F1"), lambda: ShortcutSheet(bar, self._window).open())
 
     def button_rows(self) -> tuple[QLayout, QLayout]:
         buttons = [tool_button(action, with_text=True) for action in self._buttons]
@@ -65,7 +60,7 @@ class WorkspaceCommands(QObject):
     def open_workspace(self, folder: Path, remember: bool = True) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._window.open_workspace(folder, remember)
+            self._workspace.open(folder, remember)
         except (PumpireError, OSError) as error:
             tell(self._window, "Open a workspace", explain(error))
 
@@ -73,7 +68,7 @@ class WorkspaceCommands(QObject):
         self.open_workspace(proposed_workspace())
 
     def choose_workspace(self) -> None:
-        pick_folder(self._window, "Open a workspace", self.open_workspace, self._window.workspace or Path.home())
+        pick_folder(self._window, "Open a workspace", self.open_workspace, self._workspace.folder or Path.home())
 
     def demo(self, folder: Path | None = None) -> None:
         from pumpire_studio import demo
@@ -86,7 +81,7 @@ class WorkspaceCommands(QObject):
 
         if workspace := self._require_workspace():
             dialog = RecordDialog(workspace, self._window)
-            dialog.recorded.connect(self._window.show_scene)
+            dialog.recorded.connect(self._workspace.select)
             _open_once(dialog)
 
     def import_sources(self, sources: Sequence[Path] = ()) -> None:
@@ -94,16 +89,22 @@ class WorkspaceCommands(QObject):
 
         if workspace := self._require_workspace():
             dialog = ImportDialog(workspace, self._window, list(sources))
-            dialog.imported.connect(self._window.show_scene)
+            dialog.imported.connect(self._workspace.select)
             _open_once(dialog)
+
+    def take_dropped(self, paths: Sequence[Path]) -> None:
+        if len(paths) == 1 and is_scene(paths[0]):
+            self.open_workspace(paths[0])
+        else:
+            self.import_sources(paths)
 
     def export(self) -> None:
         from pumpire_studio.gui.transfer.export_dialog import ExportDialog
 
-        if fault := self._window.save_pending():
+        if fault := self._workspace.scene.save_pending():
             tell(self._window, "Export", f"{fault}\n\nA release is made from what is saved, so mend that first.")
         elif workspace := self._require_workspace():
-            dialog = ExportDialog(workspace, self._window.preferences, self._window)
+            dialog = ExportDialog(workspace, self._workspace.preferences, self._window)
             dialog.exported.connect(self._score)
             _open_once(dialog)
 
@@ -113,30 +114,32 @@ class WorkspaceCommands(QObject):
 
         page = ScoresPage(self._window)
         page.frame_requested.connect(self._show_frame)
-        self._window.pages.addWidget(page)
         return page
 
+    def show_scores(self) -> None:
+        self.page_wanted.emit(self.scores)
+
     def _score(self, release: Path) -> None:
-        self._window.show_page(self.scores)
+        self.show_scores()
         self.scores.open_release(release)
 
     def _show_frame(self, scene: str, frame: int) -> None:
-        window = self._window
-        if not window.workspace or not is_scene(window.workspace / scene):
-            tell(window, "Open the frame", f"This workspace has no scene “{scene}”. Import the release to correct it.")
+        workspace = self._workspace
+        if not workspace.folder or not is_scene(folder := workspace.folder / scene):
+            missing = f"This workspace has no scene “{scene}”. Import the release to correct it."
+            tell(self._window, "Open the frame", missing)
             return
-        window.show_scene(window.workspace / scene)
-        if window.session.folder == (window.workspace / scene).resolve():
-            window.session.go_to(frame)
-            window.page.show_view(window.page.frame_view)
+        workspace.select(folder)
+        if workspace.scene.folder == folder.resolve():
+            workspace.scene.show_frame(frame)
 
     def _require_workspace(self) -> Path | None:
-        if not self._window.workspace:
+        if not self._workspace.folder:
             tell(self._window, "Pumpire Studio", "Choose a workspace first.")
-        return self._window.workspace
+        return self._workspace.folder
 
     def _choose_theme(self, name: str, on: bool) -> None:
-        self._window.preferences["theme"] = name
+        self._workspace.preferences["theme"] = name
         if isinstance(app := QApplication.instance(), QApplication):
             apply_theme(app, name)
 

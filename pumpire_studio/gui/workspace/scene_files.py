@@ -3,30 +3,27 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 from PySide6.QtCore import QFile, QLocale, QObject
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.widgets.controls import TextPrompt, confirm, tell
 from pumpire_studio.gui.widgets.menus import command
 from pumpire_studio.gui.widgets.waiting import run_with_dialog
+from pumpire_studio.gui.workspace.session import WorkspaceSession
 from pumpire_studio.scenes.housekeeping import check_rename, drop_unchosen_frames, rename_scene
-
-if TYPE_CHECKING:
-    from pumpire_studio.gui.workspace.main_window import MainWindow
 
 
 class SceneFiles(QObject):
-    def __init__(self, window: "MainWindow", menu: QMenu) -> None:
+    def __init__(self, workspace: WorkspaceSession, menu: QMenu, window: QWidget) -> None:
         super().__init__(window)
-        self._window = window
+        self._workspace, self._window = workspace, window
 
         def on_selected(action: Callable[[Path], None]) -> None:
-            if window.selected:
-                action(window.selected)
+            if workspace.selected:
+                action(workspace.selected)
 
         self.commands = [
             command(menu, "Rename the scene…", ("F2",), partial(on_selected, self._ask_name)),
@@ -41,28 +38,28 @@ class SceneFiles(QObject):
 
     def _rename(self, folder: Path, name: str) -> None:
         check_rename(folder, name)
-        if not self._window.leave_scene():
+        if not self._workspace.leave_scene():
             raise PumpireError("The scene has an edit that is not saved yet.")
         try:
             folder = rename_scene(folder, name)
         finally:
-            self._window.show_scene(folder)
+            self._workspace.select(folder)
 
     def _ask_to_trash(self, folder: Path) -> None:
         question = f"Move “{folder.name}”, with its frames and labels, to the trash?"
         confirm(self._window, "Move to the trash", question, "Move to the trash", partial(self._trash, folder))
 
     def _trash(self, folder: Path) -> None:
-        if self._window.leave_scene():
+        if self._workspace.leave_scene():
             user_data_path().mkdir(parents=True, exist_ok=True)  # holds the trash, and Qt does not make it
             file = QFile(folder)
             if not file.moveToTrash():
                 tell(self._window, "Move to the trash", f"The scene stays where it is: {file.errorString()}.")
-            beside = [scene.folder for scene in self._window.sidebar.following(folder)]
-            self._window.show_scene(next((kept for kept in (folder, *beside) if kept.exists()), None))
+            beside = self._workspace.listing.following(folder)
+            self._workspace.select(next((kept for kept in (folder, *beside) if kept.exists()), None))
 
     def _ask_to_drop(self, folder: Path) -> None:
-        session = self._window.session
+        session = self._workspace.scene
         if session.folder != folder or not session.annotation.approved:
             tell(self._window, "Drop frames", "Approve the scene first: until then, it may need its other frames.")
             return
@@ -78,6 +75,6 @@ class SceneFiles(QObject):
         confirm(self._window, "Drop frames", question, "Delete the frames", partial(self._drop, folder))
 
     def _drop(self, folder: Path) -> None:
-        if self._window.leave_scene():
+        if self._workspace.leave_scene():
             task = run_with_dialog(self._window, "Drop frames", partial(drop_unchosen_frames, folder), lambda _: None)
-            task.ended.connect(lambda: self._window.show_scene(folder))
+            task.ended.connect(lambda: self._workspace.select(folder))

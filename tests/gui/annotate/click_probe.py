@@ -37,7 +37,7 @@ for camera in (CAMERA, CAMERA.but(width=1280, height=720)):
     window = MainWindow(preferences)
     window.resize(1366, 768)
     window.show()
-    window.open_workspace(folder)
+    window.workspace.open(folder)
     app.processEvents()
     view = window.page.frame_view
     for _ in range(8):

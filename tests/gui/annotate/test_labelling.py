@@ -84,8 +84,8 @@ def test_an_interrupted_correction_is_flagged_and_resumes_on_reopening(misclicke
     user.push(user.page.guidance.cancel)
     user.wait()
     assert "stale-labels" in [check.code for check in user.session.assessment.checks]
-    user.window.show_scene(None)
-    user.window.show_scene(folder)
+    user.window.workspace.select(None)
+    user.window.workspace.select(folder)
     user.wait()
     assert worst_error(stored(folder), clip) < 0.5
 
@@ -313,8 +313,8 @@ def test_the_disk_always_holds_what_the_window_shows(drive, tmp_path, seed):
         elif roll < 0.54:
             user.wait()
         elif roll < 0.57:
-            user.window.show_scene(None)
-            user.window.show_scene(folder)
+            user.window.workspace.select(None)
+            user.window.workspace.select(folder)
         else:
             user.press(rng.choice(keys))
         saved = stored(folder)

@@ -23,8 +23,9 @@ def workspace(tmp_path):
 
 
 def listed(user):
-    user.qtbot.waitUntil(lambda: user.window.sidebar.scenes.is_read)
-    return [scene.text() for scene in user.window.sidebar.shown()]
+    user.qtbot.waitUntil(lambda: user.window.workspace.listing.is_read)
+    scenes = user.window.sidebar.scenes
+    return [scenes.item(row).text() for row in range(scenes.count()) if not scenes.isRowHidden(row)]
 
 
 def run_command(user, text):
@@ -36,9 +37,9 @@ def test_the_first_start_proposes_a_workspace_and_then_says_what_to_do(drive, sc
     user = drive()
     user.press("Right", "G", "T")
     user.push(user.window.notice.buttons["Use this folder"])
-    assert user.window.workspace == scratch_home / "Documents" / "Pumpire"
+    assert user.window.workspace.folder == scratch_home / "Documents" / "Pumpire"
     assert list(user.window.notice.buttons) == ["Record…", "Import…", "Try the demo"]
-    assert user.window.preferences["workspace"] == str(user.window.workspace)
+    assert user.window.preferences["workspace"] == str(user.window.workspace.folder)
 
 
 def test_the_list_counts_searches_and_filters(drive, workspace):
@@ -115,7 +116,7 @@ def test_a_recording_that_was_cut_off_is_listed_and_opens(drive, workspace, qtbo
     (workspace / "10 fresh" / UNFINISHED_FILE).touch()
     user = drive(workspace)
     listed(user)
-    assert user.window.sidebar.shown()[-1].summary.status == "unfinished"
+    assert user.window.workspace.listing.summaries[workspace / "10 fresh"].status == "unfinished"
     user.press("PgUp")
     qtbot.waitUntil(lambda: user.session.folder == workspace / "10 fresh")
     assert "Click the centre of sticker A" in user.guidance

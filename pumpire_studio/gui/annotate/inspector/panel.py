@@ -57,14 +57,14 @@ class Inspector(QFrame):
         self._replot = QTimer(self, singleShot=True, interval=15)
         self._replot.timeout.connect(self._refresh_plot)
         self.plot.frame_clicked.connect(session.go_to)
+        session.drafts.append(self._commit_tapes)
         session.opened.connect(self._build_tapes)
         session.edited.connect(self._refresh)
         session.settled.connect(self._replot.start)
         session.moved.connect(lambda: self.plot.cursor_line.setPos(session.frame))
 
-    def commit(self) -> bool:
-        """Save any length that is typed but not yet entered."""
-        return False not in [tape.commit() for tape in self.tapes]
+    def _commit_tapes(self) -> str:
+        return "The tape's field holds no valid length." if False in [tape.commit() for tape in self.tapes] else ""
 
     def focus_tape(self) -> None:
         field = next((tape for tape in self.tapes if not tape.text.text()), self.tapes[0]).text

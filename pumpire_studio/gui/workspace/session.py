@@ -1,0 +1,104 @@
+"""The open workspace as the views share it: its scenes, the one that is selected, and that one's session."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from pumpire_studio.core.errors import PumpireError, explain
+from pumpire_studio.gui.annotate.session import Session
+from pumpire_studio.gui.preferences import Preferences
+from pumpire_studio.gui.workspace.listing import Listing
+from pumpire_studio.review.overview import summarise
+from pumpire_studio.scenes.scene import is_scene, is_unfinished
+from pumpire_studio.scenes.workspace import scene_folders
+
+
+class WorkspaceSession(QObject):
+    opened = Signal()
+    scene_selected = Signal()
+    """A scene, or none, was asked for. It is open now unless it is unfinished or `fault` says why not."""
+    scene_kept = Signal()
+    """Another was asked for, but leaving this one would lose an edit."""
+    discard_wanted = Signal(str, object)
+    """Why the open scene cannot be saved, and what to call if the person lets the edit go."""
+
+    def __init__(self, preferences: Preferences, parent: QObject) -> None:
+        super().__init__(parent)
+        self.preferences = preferences
+        self.folder: Path | None = None
+        self.selected: Path | None = None
+        self.fault = ""
+        self.scene, self.listing = Session(preferences, self), Listing(self)
+        self._summarise_soon = QTimer(self, singleShot=True, interval=50)
+        self._summarise_soon.timeout.connect(self._summarise_open_scene)
+        self.scene.settled.connect(self._summarise_soon.start)
+        self.scene.closing.connect(self._summarise_open_scene)
+
+    def open(self, folder: Path, remember: bool = True) -> None:
+        """A scene's folder stands for the workspace around it."""
+        folder = folder.resolve()
+        workspace = folder.parent if is_scene(folder) else folder
+        scenes = scene_folders(workspace)
+        if not self.leave_scene(then=partial(self.open, folder, remember)):
+            return
+        self.folder = workspace
+        if remember:
+            self.preferences["workspace"] = str(workspace)
+        self.opened.emit()
+        wanted = (folder, Path(self.preferences["scene"] or "."), *scenes)
+        self.select(next((scene for scene in wanted if scene in scenes), None))
+
+    def select(self, folder: Path | None) -> None:
+        folder = folder and folder.resolve()
+        if not folder or folder != self.scene.folder:
+            if not self.leave_scene(then=partial(self.select, folder)):
+                return
+            self.selected, self.fault = folder, ""
+            if folder and not is_unfinished(folder):
+                self._open_scene(folder)
+        self.list_scenes()
+        self.scene_selected.emit()
+
+    def step(self, way: int) -> None:
+        if scenes := self.listing.following(self.selected, way):
+            self.select(scenes[0])
+
+    def select_next_work(self) -> None:
+        following = self.listing.following(self.selected)
+        if folder := next((folder for folder in following if self.listing.summary_of(folder).needs_work), None):
+            self.select(folder)
+        else:
+            self.scene.announced.emit("Approved. No other scene in the list needs work; Export makes the release.")
+
+    def leave_scene(self, then: Callable[[], object] = lambda: None) -> bool:
+        """Close the open scene, unless that would lose an edit. If the person lets the edit go, `then` follows."""
+        if fault := self.scene.save_pending():
+            self.scene_kept.emit()
+            self.discard_wanted.emit(fault, lambda: (self.scene.close(), then()))
+        else:
+            self.scene.close()
+        return not fault
+
+    def list_scenes(self) -> None:
+        if self.folder:
+            self.listing.read(self.folder)
+
+    def catch_up(self) -> None:
+        """Take in what a command or another program has done meanwhile."""
+        self.list_scenes()
+        if self.scene.is_open:
+            self.scene.sync()
+
+    def _open_scene(self, folder: Path) -> None:
+        try:
+            self.scene.open(folder)
+        except (PumpireError, OSError) as error:
+            self.fault = explain(error)
+        else:
+            self.preferences["scene"] = str(folder)
+
+    def _summarise_open_scene(self) -> None:
+        if folder := self.scene.folder:
+            self.listing.update(summarise(folder, self.scene.recording, self.scene.annotation))
