@@ -10,6 +10,7 @@ from pumpire_studio.core.camera import Point
 from pumpire_studio.core.documents import Stored
 from pumpire_studio.core.labels import Label, Labels, Position, State
 from pumpire_studio.core.limits import LONGEST_TAPE_M, MAX_NOTES_LENGTH, SHORTEST_TAPE_M
+from pumpire_studio.core.masks import Region
 
 ANNOTATION_VERSION = 2
 _TYPICAL_RADIUS_PX = 6.0
@@ -71,6 +72,10 @@ class Annotation(Stored):
     stale: tuple[str, ...] = ()
     """The stickers whose anchors have changed since they were last tracked."""
     audit: tuple[AuditClick, ...] = ()
+    masks: tuple[Region, ...] = ()
+    """What a release blanks out."""
+    dismissed_faces: tuple[Region, ...] = ()
+    """Findings of the face screening that a person said may be shown."""
     labels: Labels = Field(default_factory=dict)
 
     @classmethod
