@@ -12,7 +12,8 @@ from pumpire_studio.core.errors import PumpireError
 
 LANDMARKS_FILE = "landmarks.npz"
 MAX_LANDMARK_BYTES = 256 * 2**20
-_STORED_TYPES = {"points": "<f8", "sigma_m": "<f8", "pixels": "<f4", "depths": "<f4", "chords": "<i4", "poses": "<f8"}
+_REQUIRED = {"points": "<f8", "sigma_m": "<f8", "pixels": "<f4", "depths": "<f4", "chords": "<i4", "poses": "<f8"}
+_STORED_TYPES = _REQUIRED | {"sensor_depth": "<u2"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Landmarks:
     """(m, 2): indices into `points`. A chord counts in each frame that sees both of its ends."""
     poses: np.ndarray
     """(F, 4, 4): camera to world, at the middle row. A frame that sees no point may have NaN."""
+    sensor_depth: np.ndarray | None = None
+    """(F, n): the released depth image's value at each pixel, 0 where unseen. It saves scoring from decoding them."""
 
     @property
     def seen(self) -> np.ndarray:
@@ -57,10 +60,11 @@ def encode_landmarks(landmarks: Landmarks) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, kind in _STORED_TYPES.items():
-            entry = zipfile.ZipInfo(f"{name}.npy")
-            entry.create_system = 0
-            with archive.open(entry, "w") as file:
-                np.save(file, np.ascontiguousarray(getattr(landmarks, name), kind))
+            if (array := getattr(landmarks, name)) is not None:
+                entry = zipfile.ZipInfo(f"{name}.npy")
+                entry.create_system = 0
+                with archive.open(entry, "w") as file:
+                    np.save(file, np.ascontiguousarray(array, kind))
     return content.getvalue()
 
 
@@ -75,13 +79,16 @@ def read_landmarks(path: Path, frames: int) -> Landmarks:
         "depths": (frames, points),
         "chords": (chords, 2),
         "poses": (frames, 4, 4),
+        "sensor_depth": (frames, points),
     }
-    for name, shape in shapes.items():
-        if arrays[name].shape != shape:
-            raise PumpireError(f"{path} has {name} of shape {arrays[name].shape}, where {shape} is needed.")
-        if arrays[name].dtype.kind not in ("iu" if name == "chords" else "iuf"):
-            raise PumpireError(f"{path} has {name} of the type {arrays[name].dtype}.")
-    found = Landmarks(**{name: array.astype(np.int64 if name == "chords" else float) for name, array in arrays.items()})
+    for name, array in arrays.items():
+        is_real = np.dtype(_STORED_TYPES[name]).kind == "f"
+        if array.shape != shapes[name]:
+            raise PumpireError(f"{path} has {name} of shape {array.shape}, where {shapes[name]} is needed.")
+        if array.dtype.kind not in ("iuf" if is_real else "iu"):
+            raise PumpireError(f"{path} has {name} of the type {array.dtype}.")
+        arrays[name] = array.astype(float if is_real else np.int64)
+    found = Landmarks(**arrays)
     if fault := _fault(found):
         raise PumpireError(f"{path} {fault}.")
     return found
@@ -92,9 +99,10 @@ def _read_arrays(path: Path) -> dict[str, np.ndarray]:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_LANDMARK_BYTES:
                 raise PumpireError(f"{path} holds more than the {MAX_LANDMARK_BYTES >> 20} MB that landmarks may take.")
-            if absent := [name for name in _STORED_TYPES if f"{name}.npy" not in archive.namelist()]:
+            held = [name for name in _STORED_TYPES if f"{name}.npy" in archive.namelist()]
+            if absent := [name for name in _REQUIRED if name not in held]:
                 raise PumpireError(f"{path} has no array {absent[0]}.")
-            return {name: np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy"))) for name in _STORED_TYPES}
+            return {name: np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy"))) for name in held}
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError, RuntimeError) as error:
         raise PumpireError(f"{path} is damaged: {error}.") from None
 

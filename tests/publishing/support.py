@@ -75,4 +75,5 @@ def wall_landmarks(frames):
         depths=seen,
         chords=np.array([(0, 1), (0, 2), (1, 4), (3, 5)]),
         poses=np.tile(np.eye(4), (frames, 1, 1)),
+        sensor_depth=np.where(np.isfinite(seen), 1000, 0),
     )
