@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, model_validator
 
 from pumpire_studio.core.documents import Record
-from pumpire_studio.core.metrics import Metrics, Split
+from pumpire_studio.core.metrics import Distances, Metrics, Split
 from pumpire_studio.core.text.figures import METRIC_TITLES
 from pumpire_studio.scoring.runs.format import RunInfo
 
@@ -72,6 +73,14 @@ class SceneResult(Record):
             if not set(missing) <= set(range(len(distances))):
                 raise ValueError("missing names a prediction that distances_m does not have")
         return self
+
+    def distances(self) -> Distances:
+        """(pairs, predictions)."""
+        metres = np.array(self.distances_m)
+        covered = np.ones(metres.shape, bool)
+        for pair_covered, missing in zip(covered, self.missing, strict=True):
+            pair_covered[list(missing)] = False
+        return Distances(metres, covered)
 
 
 class RunResult(RunInfo):

@@ -9,7 +9,7 @@ import numpy as np
 
 from pumpire_studio.core.documents import read_document
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.metrics import Distances, Metrics, mean_metrics, measure_pair, pair_metrics, split_for
+from pumpire_studio.core.metrics import Distances, Metrics, measure_pairs, scene_metrics, split_for
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.core.workers import workers
 from pumpire_studio.release.reader import Release
@@ -153,12 +153,11 @@ def _score_scene(scene: SceneTruth, units: list[Unit], readout: Readout, run: Ru
 
 
 def _measure(scene: SceneTruth, positions: np.ndarray, depths: np.ndarray, matrices: np.ndarray) -> list[Distances]:
-    return [measure_pair(positions[:, ends], depths[:, ends], matrices) for ends in scene.pair_columns]
+    return measure_pairs(positions, depths, matrices, scene.pair_columns)
 
 
 def _metrics(scene: SceneTruth, pairs: list[Distances]) -> Metrics:
-    lengths = (pair.length_m for pair in scene.facts.pairs)
-    return mean_metrics([pair_metrics(distances, length) for distances, length in zip(pairs, lengths, strict=True)])
+    return scene_metrics(pairs, [pair.length_m for pair in scene.facts.pairs])
 
 
 def _scene_result(scene: SceneTruth, pairs: list[Distances], by_frame: bool) -> SceneResult:

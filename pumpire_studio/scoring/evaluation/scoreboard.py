@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.metrics import Metrics, mean_metrics
+from pumpire_studio.core.metrics import Metrics, mean_metrics, miss_factors
 from pumpire_studio.core.text.figures import METRIC_TITLES, printed_coverage
 from pumpire_studio.scoring.evaluation.ranking import badness, is_rankable, mean_ranks
 from pumpire_studio.scoring.evaluation.results import Results, RunResult
@@ -183,11 +183,9 @@ class Scoreboard:
         """δ, in per cent, at each of `thresholds`."""
         shares = []
         for scene in scenes:
-            result = self.runs[run].scenes[scene]
-            ratios = np.array(result.distances_m) / [[pair.length_m] for pair in self.scenes[scene].pairs]
-            for pair_ratios, missing in zip(ratios, result.missing, strict=True):
-                pair_ratios[list(missing)] = 0
-            shares.append(((ratios[..., None] < thresholds) & (ratios[..., None] > 1 / thresholds)).mean(axis=(0, 1)))
+            lengths = np.array([[pair.length_m] for pair in self.scenes[scene].pairs])
+            factors = miss_factors(self.runs[run].scenes[scene].distances(), lengths)
+            shares.append((factors[..., None] < thresholds).mean(axis=(0, 1)))
         return 100 * np.mean(shares, axis=0)
 
     def _coverage_warning(self, run: str) -> str | None:

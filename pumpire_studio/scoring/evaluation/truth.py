@@ -23,6 +23,7 @@ class SceneTruth:
     positions: np.ndarray
     """(frames, stickers, 2)."""
     pair_columns: list[list[int]]
+    depth_scale: float
     sensor_m: np.ndarray
     """(frames, stickers); 0 is no reading."""
     digests: Digests
@@ -84,6 +85,7 @@ def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
         camera=record.intrinsics,
         positions=positions,
         pair_columns=record.pair_columns,
+        depth_scale=record.depth_scale,
         sensor_m=units * record.depth_scale,
         digests=Digests(
             images=combined(checksums), groups=combined(record.groups), labels=combined(positions.tolist())
