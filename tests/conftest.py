@@ -10,6 +10,7 @@ from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import SimulatedClip
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PUMPIRE_FACE_MODEL"] = str(Path(__file__).with_name("no-face-model.onnx"))  # so that no test downloads it
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
