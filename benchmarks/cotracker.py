@@ -67,11 +67,11 @@ def _run_stock(scene: Path, anchors: Anchors) -> tuple[float, float, np.ndarray]
     import torch
     from cotracker.predictor import CoTrackerPredictor
 
-    from pumpire_studio.tracking.cotracker.loading import best_device
+    from pumpire_studio.core.torch_device import choose_device
 
     predictor = CoTrackerPredictor(checkpoint=None)
     torch.save(predictor.model.state_dict(), weights_path())
-    device = best_device()
+    device = torch.device(choose_device())
     predictor.to(device)
     with Recording(scene / FRAMES_FILE) as recording:
         video = torch.from_numpy(np.stack([recording.color(frame) for frame in recording.numbers]))

@@ -29,7 +29,7 @@ class _DemoScene:
 
 
 _SCENES = (
-    _DemoScene("click me", "oblique", clicked=False),
+    _DemoScene("click me", "lookalikes", clicked=False),
     _DemoScene("desk", "plain"),
     _DemoScene("glass pane", "glass", ("transparent",)),
 )

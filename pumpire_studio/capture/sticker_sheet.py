@@ -1,17 +1,18 @@
-"""A printable sheet of 20 mm stickers, with a ruler to check the print's scale."""
+"""A printable sheet of stickers in two sizes, with a ruler to check the print's scale."""
 
 from typing import Literal
 
+from pumpire_studio.core.labels import SHEET_DIAMETERS_MM, SHEET_INKS
+
 Paper = Literal["a4", "letter"]
 
-STICKER_MM = 20
+STICKER_MM, LARGE_STICKER_MM = SHEET_DIAMETERS_MM
 RULER_MM = 150
 _PAPER_MM = {"a4": (210, 297), "letter": (215.9, 279.4)}
 _POINTS_PER_MM = 72 / 25.4
-_PITCH_MM = 30
-_COLUMNS, _ROWS = 6, 7
-# Strong colours that are rare in a scene, and that a colour-blind person can tell apart.
-_COLOURS = ("0.93 0.2 0.1", "0 0.35 0.9")
+# Each size's diameter, pitch, columns and rows, and the height of its first row, in millimetres.
+_GRIDS = ((STICKER_MM, 30, 6, 4, 88), (LARGE_STICKER_MM, 44, 4, 2, -38))
+_COLOURS = [" ".join(f"{level / 255:.3f}" for level in ink) for ink in SHEET_INKS.values()]
 _ARC = 0.5523  # the handle of a Bézier curve that follows a quarter circle
 
 
@@ -20,21 +21,26 @@ def sticker_sheet(paper: Paper = "a4") -> bytes:
     width, height = (side * _POINTS_PER_MM for side in _PAPER_MM[paper])
     drawing = [
         f"{_POINTS_PER_MM:.6f} 0 0 {_POINTS_PER_MM:.6f} {width / 2:.3f} {height / 2:.3f} cm 0.15 w",
-        _text(-85, 119, 5, f"Pumpire stickers, {STICKER_MM} mm"),
+        _text(-85, 119, 5, f"Pumpire stickers, {STICKER_MM} mm and {LARGE_STICKER_MM} mm"),
         _text(-85, 112, 3.2, "Print at 100% (actual size) on matte paper. Use red for A and blue for B."),
-        _text(-85, 107, 3.2, "Cut along the edge of each disc, and measure from cross to cross."),
+        _text(
+            -85,
+            107,
+            3.2,
+            "Cut along the edge of each disc, and measure from cross to cross. Beyond 3 m, use two large ones.",
+        ),
         *(
-            _sticker((column - (_COLUMNS - 1) / 2) * _PITCH_MM, 88 - row * _PITCH_MM, _COLOURS[column % 2])
-            for row in range(_ROWS)
-            for column in range(_COLUMNS)
+            _sticker((column - (columns - 1) / 2) * pitch, top - row * pitch, diameter / 2, _COLOURS[column % 2])
+            for diameter, pitch, columns, rows, top in _GRIDS
+            for row in range(rows)
+            for column in range(columns)
         ),
         _ruler(-RULER_MM / 2, -115),
     ]
     return _pdf(width, height, "\n".join(drawing))
 
 
-def _sticker(x: float, y: float, colour: str) -> str:
-    radius = STICKER_MM / 2
+def _sticker(x: float, y: float, radius: float, colour: str) -> str:
     corners = [complex(radius, _ARC * radius), complex(_ARC * radius, radius), complex(0, radius)]
     turned = ([corner * 1j**turn for corner in corners] for turn in range(4))
     outline = " ".join(" ".join(f"{p.real:.3f} {p.imag:.3f}" for p in quarter) + " c" for quarter in turned)

@@ -12,12 +12,12 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.review.edits.label_edits import merge_tracked, place
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit
-from pumpire_studio.tracking.detection.snapping import snap
-from pumpire_studio.tracking.scene_tracker import SceneTracker
 
 
 def click(recording: Recording, frame: int, sticker: str, point: Point, snapping: bool = True) -> Edit:
     """The edit that a click makes: on a disc it goes to the centre, and elsewhere it stays where it is."""
+    from pumpire_studio.tracking.detection.snapping import snap
+
     if frame not in recording:
         held = f"{len(recording.numbers)} frames, from {recording.numbers[0]} to {recording.numbers[-1]}"
         raise PumpireError(f"There is no frame {frame}; the scene holds {held}.")
@@ -58,10 +58,16 @@ def awaiting_click(annotation: Annotation) -> list[str]:
     return [sticker for sticker in untracked(annotation) if not annotation.anchors(sticker)]
 
 
+class NeedsClick(PumpireError):
+    """The sheet's stickers were not found, or several discs could be meant."""
+
+
 class Propagation:
     """Tracks one recording. Keep it between calls: tracking again reuses its work."""
 
     def __init__(self, recording: Recording) -> None:
+        from pumpire_studio.tracking.scene_tracker import SceneTracker  # listing scenes need not wait for it
+
         self._recording = recording
         self._tracker = SceneTracker(recording)
         self._one_at_a_time = Lock()
@@ -75,6 +81,6 @@ class Propagation:
     def track(self, annotation: Annotation, tracker: TrackerName, progress: Progress) -> Edit:
         """The edit that takes in the tracker's labels."""
         if not any(frame in self._recording for name in annotation.stickers for frame in annotation.anchors(name)):
-            raise PumpireError("There is nothing to track yet; mark each sticker's centre in one frame first.")
+            raise NeedsClick("There is nothing to track yet; mark each sticker's centre in one frame first.")
         with self._one_at_a_time:
             return partial(merge_tracked, tracked=self._tracker.track(annotation, tracker, progress), source=annotation)

@@ -15,7 +15,7 @@ from pumpire_studio.scenes.scene import Scene
 
 
 def track_scene(
-    folder: Path | str,
+    scene: Path | str,
     frame: int | None = None,
     points: Mapping[str, Point] | None = None,
     tracker: TrackerName = "builtin",
@@ -27,8 +27,8 @@ def track_scene(
         raise PumpireError(f"There is no tracker {tracker!r}; choose from {', '.join(TRACKERS)}.")
     if points and frame is None:
         raise PumpireError("Say which frame the points are in, with --frame.")
-    with Scene(folder) as scene:
-        recording = scene.recording
+    with Scene(scene) as opened:
+        recording = opened.recording
         clicks = [click(recording, frame or 0, name, point, snap) for name, point in (points or {}).items()]
 
         def add_anchors(annotation: Annotation) -> Annotation:
@@ -39,5 +39,5 @@ def track_scene(
             return annotation
 
         # One save at the end: a tracker that cannot run, or is stopped, leaves the scene as it was.
-        merge = Propagation(recording).track(add_anchors(scene.annotation), tracker, progress)
-        return scene.update(then_choose(lambda stored: merge(add_anchors(stored)), recording.numbers))
+        merge = Propagation(recording).track(add_anchors(opened.annotation), tracker, progress)
+        return opened.update(then_choose(lambda stored: merge(add_anchors(stored)), recording.numbers))

@@ -14,8 +14,8 @@ Window = tuple[slice, slice]
 
 _NEAREST_M = 0.03
 _SAMPLES_PER_SIDE = 3
-_MARK_RADIUS = 0.2
-_MARK_COLOUR = (30, 30, 34)
+_CROSS_ARM, _CROSS_WIDTH = 0.15, 0.03  # of the radius, as on the printed sheet
+_CROSS_COLOUR = (255, 255, 255)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,6 @@ class Sticker:
 
     plane: Plane
     colour: Colour
-    marked: bool
 
 
 @dataclass(frozen=True)
@@ -102,25 +101,26 @@ class Canvas:
         columns, rows = _pixel_grid(window, _SAMPLES_PER_SIDE)
         disc, mark = np.zeros((2, len(rows), len(columns)), np.float32)
         for homography in homographies:
-            radius = _radius_on_plane(homography, columns, rows)
+            across, down = np.abs(_on_plane(homography, columns, rows))
+            radius = np.hypot(across, down)
             # A ramp one sample wide, so that the edge moves smoothly and not from sample to sample.
             slope = np.hypot(*np.gradient(radius)) + 1e-9
             disc += np.clip((1 - radius) / slope + 0.5, 0, 1)
-            if sticker.marked:
-                mark += np.clip((_MARK_RADIUS - radius) / slope + 0.5, 0, 1)
+            line = np.clip(1 - np.minimum(across, down) / (slope + _CROSS_WIDTH), 0, 1)
+            mark += (radius < _CROSS_ARM) * line * _CROSS_WIDTH / (slope + _CROSS_WIDTH)
         patch = self.rgba[window][..., :3]
         disc_share, mark_share = (
             cv2.resize(total, (width, height), interpolation=cv2.INTER_AREA)[..., None] / len(exposure)
             for total in (disc, mark)
         )
-        paint = (disc_share - mark_share) * sticker.colour + mark_share * _MARK_COLOUR
+        paint = (disc_share - mark_share) * sticker.colour + mark_share * _CROSS_COLOUR
         patch[:] = np.rint(patch * (1 - disc_share) + paint)
 
     def set_sticker_depth(self, sticker: Sticker) -> None:
         """For a sticker that has no opaque panel right behind it."""
         homography = self._view.homography(sticker.plane)
         if window := self._window([homography], -1, 1):
-            covered = _radius_on_plane(homography, *_pixel_grid(window)) <= 1
+            covered = np.hypot(*_on_plane(homography, *_pixel_grid(window))) <= 1
             self.inverse_depth[window][covered] = _inverse_depth(np.linalg.inv(homography), window)[covered]
 
     def _window(self, homographies: list[np.ndarray], low: float, high: float) -> Window | None:
@@ -168,9 +168,9 @@ def _pixel_grid(window: Window, samples: int = 1) -> tuple[np.ndarray, np.ndarra
     return columns, rows[:, None]
 
 
-def _radius_on_plane(homography: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _on_plane(homography: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     s, t, scale = (a * columns + (b * rows + c) for a, b, c in np.linalg.inv(homography).tolist())
-    return np.sqrt(s * s + t * t) / np.abs(scale)
+    return np.array([s / scale, t / scale])
 
 
 def _inverse_depth(to_plane: np.ndarray, window: Window) -> np.ndarray:

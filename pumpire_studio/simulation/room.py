@@ -5,14 +5,15 @@ from typing import Literal
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
+from pumpire_studio.core.labels import SHEET_INKS
 from pumpire_studio.simulation.optics import Colour, Panel, Plane, Sticker
 from pumpire_studio.simulation.textures import INK, PAPER, Painter, Sheet
 
 RIGHT, AWAY, UP = np.eye(3)
 _WALL_Y, _DESK_FRONT_Y, _FLOOR_Z = 0.4, -0.9, -0.74
 _LIGHT = np.array([-0.45, -0.65, 0.6])
-_STICKER_COLOURS = ((226, 38, 44), (24, 96, 232), (214, 32, 150), (12, 170, 72))
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,6 @@ class Room:
 
     def __init__(self, kind: Kind, painter: Painter, sticker_radius: float) -> None:
         self._painter, self._radius = painter, sticker_radius
-        self._colour = _STICKER_COLOURS[painter.rng.integers(len(_STICKER_COLOURS))]
-        self._marked = bool(painter.rng.integers(2))
         self._half_width = 0.9 + 1.1 * kind.distance_m[1]
         self._wall_top = 0.45 + 0.35 * kind.distance_m[1]
         self._wall, self._desk = self._bare_surfaces(kind)
@@ -150,7 +149,7 @@ class Room:
         places[:, [0, 2]] += paint.rng.uniform(-0.012, 0.012, (2, 2))
         match kind.mount:
             case "desk":
-                return [self._sticker((x, -0.06 - z / 2, 0), -AWAY) for x, _, z in places]
+                return self._pair([(x, -0.06 - z / 2, 0) for x, _, z in places], -AWAY)
             case "wall":
                 places[:, 1] = _WALL_Y
             case "glass":
@@ -169,17 +168,18 @@ class Room:
                 paint.write(card, 0.015, 0.012, width - 0.03, 0.02, 0.007)
                 self._mounts.append(_upright((-width / 2, -0.04, 0.17), card))
                 places = places * (width * 1.1, 0, 0.3) + (0, -0.04, 0.055)
-        return [self._sticker(place) for place in places]
+        return self._pair(places)
 
     def _decoys(self) -> list[Sticker]:
         """Twins of the stickers: one close beside each, and two on the wall."""
         a, b = (sticker.plane.origin for sticker in self.stickers.values())
         gap = 2 * self._radius + 0.022
-        places = (a + gap * RIGHT, b - gap * UP, (-0.25, _WALL_Y, 0.22), (0.06, _WALL_Y, 0.27))
-        return [self._sticker(place) for place in places]
+        return self._pair([a + gap * RIGHT, b - gap * UP]) + self._pair([(-0.25, _WALL_Y, 0.22), (0.06, _WALL_Y, 0.27)])
 
-    def _sticker(self, centre: np.ndarray | tuple[float, float, float], down: np.ndarray = -UP) -> Sticker:
-        return Sticker(Plane(np.array(centre), self._radius * RIGHT, self._radius * down), self._colour, self._marked)
+    def _pair(self, centres: ArrayLike, down: np.ndarray = -UP) -> list[Sticker]:
+        """A red sticker and a blue one."""
+        planes = (Plane(centre, self._radius * RIGHT, self._radius * down) for centre in np.array(centres))
+        return [Sticker(plane, ink) for plane, ink in zip(planes, SHEET_INKS.values(), strict=True)]
 
     def _passing(self, kind: Kind) -> Panel | None:
         if kind.passing is None:

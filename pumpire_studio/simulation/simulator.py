@@ -40,11 +40,18 @@ class SimulatedClip:
     """The same arguments always give the same frames, in whatever order they are asked for.
 
     A clip of 64 to 256 frames spans one whole take, with frames further apart the fewer they are.
-    In an image under 800 pixels wide the stickers are enlarged, to stay several pixels in radius.
+    In an image under 800 pixels wide the stickers are enlarged, to stay several pixels in radius, unless `sticker_mm`
+    gives their diameter. They are the printed sheet's: A is red and B is blue.
     """
 
     def __init__(
-        self, kind: str = "plain", seed: int = 0, frames: int = 256, width: int = 1280, height: int = 720
+        self,
+        kind: str = "plain",
+        seed: int = 0,
+        frames: int = 256,
+        width: int = 1280,
+        height: int = 720,
+        sticker_mm: float | None = None,
     ) -> None:
         if kind not in KINDS:
             raise PumpireError(f"There is no simulated scene called {kind!r}; choose from {', '.join(KINDS)}.")
@@ -58,7 +65,7 @@ class SimulatedClip:
         rng = np.random.default_rng(seed)
         self._phases = rng.uniform(0, 2 * np.pi, (3, len(_PERIODS_S)))
         painter = Painter(rng, texels_per_m=focal / max(sum(self._kind.distance_m) / 2, 0.6))
-        self._room = Room(self._kind, painter, sticker_radius=0.01 * max(1, 800 / width))
+        self._room = Room(self._kind, painter, sticker_radius=(sticker_mm or 20 * max(1, 800 / width)) / 2000)
         self._a, self._b = (sticker.plane.origin for sticker in self._room.stickers.values())
         self.length_m = float(np.linalg.norm(self._a - self._b))
 

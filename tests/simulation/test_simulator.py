@@ -58,7 +58,7 @@ def test_a_blurred_sticker_is_drawn_on_its_true_position(seed):
     views = [View(camera, np.eye(3), shift * right) for shift in (-0.002, 0, 0.002)]
     canvas = Canvas(views[1], Panel(Plane(np.array([0, 0, 2.0]), right, down), np.zeros((2, 2, 4), np.uint8)))
     centre, radius = np.array([*rng.uniform(-0.01, 0.01, 2), 1]), rng.uniform(0.003, 0.015)
-    canvas.draw_sticker(Sticker(Plane(centre, radius * right, radius * down), (255, 255, 255), False), views)
+    canvas.draw_sticker(Sticker(Plane(centre, radius * right, radius * down), (255, 255, 255)), views)
     moments = cv2.moments(canvas.rgba[..., 0].copy())
     centroid = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     assert centroid == pytest.approx(views[1].project(centre), abs=0.01)

@@ -30,11 +30,16 @@ def place(annotation: Annotation, frame: int, sticker: str, point: Point, snappe
     old = annotation.label(frame, sticker)
     position = (round(float(point[0]), 3), round(float(point[1]), 3))
     label = Label(position=position, origin="snapped" if snapped else "placed", radius_px=old and old.radius_px)
-    return set_label(annotation, frame, sticker, label)
+    return set_label(annotation, frame, sticker, label.but(tracked_position=_tracked_position(old)))
 
 
 def hide(annotation: Annotation, frame: int, sticker: str) -> Annotation:
-    return set_label(annotation, frame, sticker, Label(position=None, origin="placed"))
+    tracked = _tracked_position(annotation.label(frame, sticker))
+    return set_label(annotation, frame, sticker, Label(position=None, origin="placed", tracked_position=tracked))
+
+
+def _tracked_position(label: Label | None) -> Point | None:
+    return label and (label.tracked_position if label.origin in ("placed", "snapped") else label.position)
 
 
 def accept(annotation: Annotation, frame: int, sticker: str) -> Annotation:

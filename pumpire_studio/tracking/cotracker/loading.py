@@ -48,12 +48,6 @@ def load_network(code: Path, weights: Path, name: str) -> torch.nn.Module:
     return network.eval()
 
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
 def _build(code: Path) -> torch.nn.Module:
     if code.is_dir():
         return torch.hub.load(str(code), _ENTRY, source="local", pretrained=False).model

@@ -11,6 +11,7 @@ import numpy as np
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.progress import Progress, counted
+from pumpire_studio.core.torch_device import choose_device, explaining_gpu_failure
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.cotracker.setup import code_path, obstacle, weights_path
 from pumpire_studio.tracking.proposals import Anchors, Proposal, Proposals
@@ -42,25 +43,17 @@ class CoTracker3:
         if not any(anchors.values()):
             return {}
         progress("Loading CoTracker3", 0, 0)
-        import torch
-
-        try:
-            tracks = self._track(frames, anchors, progress)
-        except torch.OutOfMemoryError:
-            self._features.clear()
-            raise PumpireError(
-                "The GPU has too little free memory for CoTracker3; close other programs, "
-                "or set CUDA_VISIBLE_DEVICES=-1 to use the processor."
-            ) from None
+        device = choose_device()
+        with explaining_gpu_failure("CoTracker3", device):
+            tracks = self._track(self._encode(frames, device, progress), frames, anchors, progress)
         return {sticker: {frame: _best(by_anchor, frame) for frame in frames} for sticker, by_anchor in tracks.items()}
 
     def _track(
-        self, frames: Sequence[int], anchors: Anchors, progress: Progress
+        self, network: "Network", frames: Sequence[int], anchors: Anchors, progress: Progress
     ) -> dict[str, dict[int, dict[int, Proposal]]]:
         """By sticker, anchor and frame. All anchors go through the network together."""
         from pumpire_studio.tracking.cotracker.network import REFINEMENTS
 
-        network = self._encode(frames, progress)
         clip = [self._features[frame] for frame in frames]
         queries = [(sticker, frame, point) for sticker in anchors for frame, point in sorted(anchors[sticker].items())]
         starts = [frames.index(frame) for _, frame, _ in queries]
@@ -89,8 +82,8 @@ class CoTracker3:
             tracks.setdefault(sticker, {})[anchor] = {frame: Proposal((u, v), seen) for frame, (u, v), seen in rows}
         return tracks
 
-    def _encode(self, frames: Sequence[int], progress: Progress) -> "Network":
-        network = _load(weights_path(), weights_path().stat().st_mtime_ns)
+    def _encode(self, frames: Sequence[int], device: str, progress: Progress) -> "Network":
+        network = _load(weights_path(), weights_path().stat().st_mtime_ns, device)
         # Features that other weights made are of no use.
         kept = frames if network is self._network else ()
         self._network, self._features = network, {f: self._features[f] for f in kept if f in self._features}
@@ -100,12 +93,14 @@ class CoTracker3:
 
 
 @lru_cache(maxsize=1)
-def _load(weights: Path, modified: int) -> "Network":
+def _load(weights: Path, modified: int, device: str) -> "Network":
     """One network serves every scene, until its file changes."""
-    from pumpire_studio.tracking.cotracker.loading import best_device, load_network
+    import torch
+
+    from pumpire_studio.tracking.cotracker.loading import load_network
     from pumpire_studio.tracking.cotracker.network import Network
 
-    return Network(load_network(code_path(), weights, str(weights)), best_device())
+    return Network(load_network(code_path(), weights, str(weights)), torch.device(device))
 
 
 def _best(by_anchor: dict[int, dict[int, Proposal]], frame: int) -> Proposal:

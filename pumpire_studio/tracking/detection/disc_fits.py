@@ -67,7 +67,7 @@ class DiscFits:
             if fit.strips == strips and fit.answers(guess, axes, shorter):
                 return fit.disc
         disc = fit_disc(
-            Window(self._recording, frame, guess, 2 * longer + 10), guess, axes, margin=margin, strips=strips
+            Window.of_frame(self._recording, frame, guess, 2 * longer + 10), guess, axes, margin=margin, strips=strips
         )
         self._fits[frame].append(_Fit(guess, axes, strips, disc))
         return disc
@@ -80,7 +80,10 @@ class DiscFits:
             return None
         if mark.radii[1] / mark.radii[0] < 0.7 * shorter / longer:  # half of a mark
             return None
-        window, spokes = Window(self._recording, frame, mark.centre, 2 * longer + 4), DIRECTIONS @ likeness.axes.T
+        window, spokes = (
+            Window.of_frame(self._recording, frame, mark.centre, 2 * longer + 4),
+            DIRECTIONS @ likeness.axes.T,
+        )
         ring, outside = window.sample(mark.centre + np.array([0.75 * spokes, (1 + 2 / shorter) * spokes]))
         ink = np.sort(ring, axis=0)[len(ring) // 2]
         contrast = distance(ink, mark.core)

@@ -7,6 +7,7 @@ a centre mark and a shadow across it do not pull the centre.
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import cv2
 import numpy as np
@@ -38,14 +39,24 @@ _DIMMEST_SPAN = 0.03  # of white, in light
 _GAMMA = 2.2  # blur mixes light, not grey levels
 
 
+@dataclass(frozen=True, eq=False)
 class Window:
-    """The pixels within `reach` of a point, addressed as in the whole frame. Black beyond the frame."""
+    """The pixels within some reach of a point, addressed as in the whole frame."""
 
-    def __init__(self, recording: Recording, frame: int, centre: np.ndarray, reach: float) -> None:
+    pixels: np.ndarray
+    origin: np.ndarray
+
+    @classmethod
+    def of_image(cls, image: np.ndarray, centre: np.ndarray, reach: float) -> Self:
+        half, middle = math.ceil(reach), np.rint(centre)
+        return cls(cv2.getRectSubPix(image, (2 * half + 1,) * 2, middle.tolist()).astype(np.float32), middle - half)
+
+    @classmethod
+    def of_frame(cls, recording: Recording, frame: int, centre: np.ndarray, reach: float) -> Self:
         half = math.ceil(reach)
         left, top = round(centre[0]) - half, round(centre[1]) - half
-        self.origin = np.array([left, top])
-        self.pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
+        pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
+        return cls(pixels, np.array([left, top]))
 
     def sample(self, points: np.ndarray) -> np.ndarray:
         """Colours (m, n, 3) at points (m, n, 2)."""

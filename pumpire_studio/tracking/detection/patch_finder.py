@@ -28,7 +28,9 @@ class PatchFinder:
 
     def at_anchor(self, frame: int, point: np.ndarray) -> Sighting:
         axes = _UNIT * np.eye(2)
-        return Sighting(frame, point, axes, _patch(Window(self._recording, frame, point, _HALF + 2), point, axes))
+        return Sighting(
+            frame, point, axes, _patch(Window.of_frame(self._recording, frame, point, _HALF + 2), point, axes)
+        )
 
     def centre(self, frame: int, guess: np.ndarray, likeness: Likeness) -> Sighting | None:
         camera, template = self._recording.intrinsics, likeness.look
@@ -36,7 +38,7 @@ class PatchFinder:
             return None
         if not _is_distinct(template):
             return Sighting(frame, guess, likeness.axes, template, Doubt.FEATURELESS)
-        window = Window(self._recording, frame, guess, 1.6 * _HALF / _UNIT * radii(likeness.axes)[0] + 6)
+        window = Window.of_frame(self._recording, frame, guess, 1.6 * _HALF / _UNIT * radii(likeness.axes)[0] + 6)
         position, axes, correlation = _align(window, template, guess, likeness.axes, _WIDE, stiffness=0.002)
         if correlation < _SIMILAR or not camera.contains(tuple(position)):
             return None

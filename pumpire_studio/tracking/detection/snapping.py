@@ -26,7 +26,7 @@ def disc_under(recording: Recording, frame: int, point: Point) -> Disc | None:
     if not recording.intrinsics.contains(point):
         return None
     click = np.array(point, float)
-    window = Window(recording, frame, click, 1.6 * LARGEST_RADIUS)
+    window = Window.of_frame(recording, frame, click, 1.6 * LARGEST_RADIUS)
     seeds = click + 1.5 * np.vstack([[0, 0], DIRECTIONS[::8]])
     # The smallest stickers have no patch of even colour to start from.
     specks = [(seed, 2.5 * np.eye(2)) for seed in seeds]
@@ -49,7 +49,7 @@ def _roundest(window: Window, click: np.ndarray, guesses: Iterable[_Ellipse], la
         if _covers(centre, axes, click, 1.5) and all(np.abs(guess - other).max() > 0.6 for other in tried):
             tried.append(guess)
             disc = fit_disc(window, centre, axes, rounds=8)
-            if disc and disc.radii[0] > larger_than and _is_round(disc):
+            if disc and disc.radii[0] > larger_than and is_round(disc):
                 discs.append(disc)
                 if _blemishes(disc) < 1 and _covers(disc.centre, disc.axes, click, 0):
                     return disc
@@ -89,7 +89,7 @@ def _blemishes(disc: Disc) -> float:
     return (1 - disc.support) / 0.12 + disc.roughness / (0.3 + 0.025 * disc.radii[0]) + disc.mottling / 0.35
 
 
-def _is_round(disc: Disc) -> bool:
+def is_round(disc: Disc) -> bool:
     longer, shorter = disc.radii
     # A sliver is as likely to be the halo that sharpening leaves along an edge, unless it is very clean.
     allowed = 2 if shorter > min(2.2, 0.7 * longer) else 1.2

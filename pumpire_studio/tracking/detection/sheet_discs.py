@@ -1,0 +1,60 @@
+"""The discs in one image that have the colours of the printed sheet's stickers."""
+
+import cv2
+import numpy as np
+
+from pumpire_studio.core.labels import SHEET_INKS
+from pumpire_studio.tracking.detection.discs import LARGEST_RADIUS, Disc, Window, fit_disc
+from pumpire_studio.tracking.detection.snapping import is_round
+
+_LEADS = (0.15, 0.3, 0.45)  # of the ink's strongest channel over the next, as a share of it
+_DARK = 20  # grey levels, below which a colour is mostly noise
+_HUE_TOLERANCE_DEG = 20  # printers and white balance
+_LEAST_SATURATION = 0.45
+_LEAST_FILL = 0.5  # of its box; a slanted ellipse fills less than a circle's 0.79
+_MOST_FITS = 12
+
+
+def sheet_discs(image: np.ndarray) -> dict[str, list[Disc]]:
+    """The round, even discs of each ink ("red", "blue") in an RGB image, the most vivid first."""
+    half = cv2.resize(image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2], None, None, 0.5, 0.5, cv2.INTER_AREA)
+    channels = cv2.split(half)
+    found: dict[str, list[Disc]] = {}
+    for name, ink in SHEET_INKS.items():
+        weakest, middle, strongest = (channels[index] for index in np.argsort(ink))
+        lead = cv2.divide(cv2.subtract(strongest, cv2.max(weakest, middle)), cv2.max(strongest, 3 * _DARK), scale=255)
+        discs = found[name] = []
+        for centre, axes in _islands(lead)[:_MOST_FITS]:
+            if any(np.linalg.norm(centre - disc.centre) < disc.radii[0] for disc in discs):
+                continue
+            disc = fit_disc(Window.of_image(image, centre, 2 * axes.max() + 10), centre, axes)
+            if disc and is_round(disc) and _is_ink(disc.ink, ink):
+                discs.append(disc)
+    return found
+
+
+def _islands(lead: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The centre and axes, in the whole image, of each patch of `lead` that is shaped and set apart like a disc."""
+    ranked = []
+    for level in _LEADS:
+        for outline in cv2.findContours(
+            cv2.compare(lead, 255 * level, cv2.CMP_GT), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )[0]:
+            left, top, width, height = cv2.boundingRect(outline)
+            if not 2 <= max(width, height) <= min(LARGEST_RADIUS, 4 * min(width, height)):
+                continue
+            if cv2.contourArea(outline) + width + height < _LEAST_FILL * width * height:
+                continue
+            inside = lead[top : top + height, left : left + width]
+            around = lead[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
+            total = cv2.sumElems(inside)[0]
+            step = total / inside.size - (cv2.sumElems(around)[0] - total) / max(around.size - inside.size, 1)
+            centre = np.array([2 * left + width - 0.5, 2 * top + height - 0.5])
+            ranked.append((step, centre, np.diag([width, height]).astype(float)))
+    return [(centre, axes) for _, centre, axes in sorted(ranked, key=lambda island: -island[0])]
+
+
+def _is_ink(colour: np.ndarray, ink: tuple[int, int, int]) -> bool:
+    (hue, saturation, value), (wanted, _, _) = cv2.cvtColor(np.array([[colour, ink]], np.float32), cv2.COLOR_RGB2HSV)[0]
+    is_vivid = saturation > _LEAST_SATURATION and value > 2 * _DARK
+    return bool(is_vivid and abs((hue - wanted + 180) % 360 - 180) < _HUE_TOLERANCE_DEG)
