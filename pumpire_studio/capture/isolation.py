@@ -14,13 +14,16 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import IO, Any, Self
 
 from pumpire_studio.core.errors import PumpireError, explain
 
 _MESSAGES_IN_FLIGHT = 4
 _DYING_PATIENCE_S = 3
+CLEANUP_PATIENCE_S = 2.5
 _DONE, _DIED = "done", "died"
 
 
@@ -52,7 +55,7 @@ class IsolatedJob:
 
     def send(self, message: object) -> None:
         assert self._process.stdin
-        with suppress(OSError):  # `receive` reports a dead child
+        with suppress(OSError, ValueError):  # the child is dead, which `receive` reports, or was closed
             _write(message, self._process.stdin)
 
     def receive(self, timeout: float) -> Any:
@@ -70,8 +73,15 @@ class IsolatedJob:
             raise message
         return None
 
-    def close(self) -> None:
+    def close(self, patience_s: float = 0) -> None:
+        """The child is killed unless it has run its `Link.cleanups` and left within `patience_s`."""
         self.done = True
+        if patience_s:
+            assert self._process.stdin
+            with suppress(OSError):
+                self._process.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(patience_s)
         self._process.kill()
         try:
             self._process.wait(_DYING_PATIENCE_S)
@@ -104,6 +114,9 @@ class Link:
 
     def __init__(self) -> None:
         self.orders: queue.Queue[Any] = queue.Queue()
+        self.cleanups = ExitStack()
+        """Run before the process ends, from whichever thread ends it, and only for so long."""
+        self._leaving = threading.RLock()
         self._outbox: queue.Queue[object] = queue.Queue(_MESSAGES_IN_FLIGHT)
         self._from_parent, self._to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         # On Windows, a DLL such as NumPy's looks at standard input as it loads, and would hang behind `_listen`.
@@ -123,18 +136,30 @@ class Link:
     def end(self, last_message: object) -> None:
         self.send(last_message)
         self._outbox.join()
-        os._exit(0)  # the SDK's destructors can hang
+        self.leave()
+
+    def leave(self) -> None:
+        with self._leaving:
+            attempt_within(CLEANUP_PATIENCE_S, self.cleanups.close)
+            os._exit(0)  # the SDK's destructors can hang
 
     def _listen(self) -> None:
         _read_all(self._from_parent, self.orders)
-        os._exit(0)
+        self.leave()
 
     def _speak(self) -> None:
         with suppress(OSError):
             while True:
                 _write(self._outbox.get(), self._to_parent)
                 self._outbox.task_done()
-        os._exit(0)
+        self.leave()
+
+
+def attempt_within(patience_s: float, action: Callable[[], object]) -> None:
+    """For a call into the SDK that may never return."""
+    attempt = threading.Thread(target=action, daemon=True)
+    attempt.start()
+    attempt.join(patience_s)
 
 
 def _write(message: object, pipe: IO[bytes]) -> None:
@@ -151,11 +176,16 @@ def _read_all(pipe: IO[bytes], messages: queue.Queue[Any]) -> None:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to answer
     link = Link()
+    for name in {"SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):  # a logout, or a closed terminal
+        signal.signal(signal.Signals[name], lambda *_: link.leave())
     job, arguments = link.orders.get()
     try:
         pkgutil.resolve_name(job)(link, *arguments)
     except (PumpireError, OSError) as error:
         link.end(PumpireError(explain(error)))
+    except Exception:
+        traceback.print_exc()  # its last line is the parent's message
+        link.leave()
     link.end(_DONE)
 
 

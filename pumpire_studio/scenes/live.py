@@ -42,6 +42,7 @@ class LiveScene:
         self._folder, self._intrinsics = folder, info.intrinsics
         self._file: IO[bytes] | None = None
         self._closing = threading.Event()
+        self._flush_failure: OSError | None = None
         with ExitStack() as self._held:
             self._staging = self._held.enter_context(staged_folder(folder))
             self._offsets = _lay_out(self._staging / FRAMES_FILE, info, capacity)
@@ -58,6 +59,7 @@ class LiveScene:
     def append(self, frame: Frame) -> None:
         if self.count == self.capacity:
             raise PumpireError(f"The recording is full at {self.capacity} frames.")
+        self._check_flushing()
         if self._file:
             self._write(self._file, frame)
         else:
@@ -70,6 +72,13 @@ class LiveScene:
         with suppress(OSError, _NothingRecorded), self._held:  # what could not be written, `append` has reported
             if not self._file:
                 raise _NothingRecorded  # so that the staged folder is discarded
+        self._check_flushing()
+
+    def _check_flushing(self) -> None:
+        """The system tells only once that it lost what it had accepted, so a later flush would not."""
+        failure, self._flush_failure = self._flush_failure, None
+        if failure:
+            raise failure
 
     def _write(self, file: IO[bytes], frame: Frame) -> None:
         values = checked_images(frame, self._intrinsics, self.count)
@@ -86,15 +95,19 @@ class LiveScene:
         if not (self._folder / UNFINISHED_FILE).exists():
             raise PumpireError(f"Another program opened {self._folder} just as its recording began.")
         self._file = self._held.enter_context((self._folder / FRAMES_FILE).open("rb+"))
-        flusher = threading.Thread(target=self._keep_flushing, args=(self._file.fileno(),), daemon=True)
+        # Through a descriptor of its own: on Windows, fsync holds up every write through the one that it is given.
+        flushed = self._held.enter_context((self._folder / FRAMES_FILE).open("rb+"))
+        flusher = threading.Thread(target=self._keep_flushing, args=(flushed.fileno(),), daemon=True)
         flusher.start()
         self._held.callback(flusher.join)
 
     def _keep_flushing(self, descriptor: int) -> None:
         """So that a flat battery costs little, and stopping does not wait for gigabytes to reach the disk."""
         while not self._closing.wait(_FLUSH_EVERY_S):
-            with suppress(OSError):
+            try:
                 os.fsync(descriptor)
+            except OSError as error:
+                self._flush_failure = error
 
 
 class _NothingRecorded(Exception):

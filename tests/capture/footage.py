@@ -10,7 +10,13 @@ MISHAP_AT = 55
 
 
 def software_camera(mishap="steady", size=SMALL):
-    return Camera("Software D435", mishap, size=size, opener="tests.capture.software_camera:open_camera")
+    return Camera("Software D435", mishap, size=size, opener="tests.capture.live_camera:open_camera")
+
+
+def wait_for(recorder, condition):
+    while not ((status := recorder.poll(0.1)) and condition(status)):
+        assert not recorder.ended, recorder.fault
+    return status
 
 
 class Footage:

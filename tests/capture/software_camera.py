@@ -1,16 +1,12 @@
 """A RealSense camera with no hardware, for the SDK's real pipeline, recorder and aligner."""
 
-import itertools
-import os
 import threading
 import time
 
 import numpy as np
 
 from pumpire_studio.capture.camera import discovery
-from pumpire_studio.capture.camera.realsense import RealSenseStream
 from pumpire_studio.capture.sdk import SoftwareStream, offline_context, rs
-from tests.capture.footage import MISHAP_AT, Footage
 
 
 def lens(width, height, focal_ratio, coefficients=(0, 0, 0, 0, 0)):
@@ -25,13 +21,21 @@ class SoftwareCamera:
     """Like a D435, its depth camera sees wider than its colour camera, from 15 mm beside it."""
 
     def __init__(
-        self, size, depth_size=None, color_format="rgb8", rates=(30, 30), unit=0.001, usb="3.2", distortion=()
+        self,
+        size,
+        depth_size=None,
+        color_format="rgb8",
+        rates=(30, 30),
+        unit=0.001,
+        usb="3.2",
+        distortion=(),
+        focal=0.715,
     ):
         self.device = rs.software_device()
         self.device.register_info(rs.camera_info.name, "Software D435")
         for field, text in {"serial_number": "0042", "firmware_version": "5.16", "usb_type_descriptor": usb}.items():
             self.device.register_info(getattr(rs.camera_info, field), text)
-        depth_lens, color_lens = lens(*(depth_size or size), 0.5), lens(*size, 0.715, distortion or (0,) * 5)
+        depth_lens, color_lens = lens(*(depth_size or size), 0.5), lens(*size, focal, distortion or (0,) * 5)
         self.depth = SoftwareStream(self.device, rs.stream.depth, rs.format.z16, depth_lens, rates[1], unit)
         self.color = SoftwareStream(
             self.device, rs.stream.color, getattr(rs.format, color_format), color_lens, rates[0]
@@ -48,18 +52,6 @@ class SoftwareCamera:
         depth, color = (sensor.get_stream_profiles()[0] for sensor in sensors)
         self.depth.profile.register_extrinsics_to(self.color.profile, depth.get_extrinsics_to(color))
         return self
-
-    def add_controls(self):
-        for stream, name, low, high, step, default in (
-            (self.color, "enable_auto_exposure", 0, 1, 1, 1),
-            (self.color, "auto_exposure_priority", 0, 1, 1, 1),
-            (self.color, "exposure", 1, 10000, 1, 166),
-            (self.depth, "emitter_enabled", 0, 2, 1, 1),
-            (self.depth, "laser_power", 0, 360, 30, 150),
-        ):
-            span = rs.option_range()
-            span.min, span.max, span.step, span.default = low, high, step, default
-            stream.sensor.add_option(getattr(rs.option, name), span, True)
 
     def write(self, path, colors, depths, compress=False, before_closing=lambda: None):
         """Record (time in ms, image) lists with `rs.recorder`."""
@@ -95,37 +87,6 @@ class SoftwareCamera:
                 aligned.append(np.array(align.process(both).get_depth_frame().get_data()))
         pipeline.stop()
         return aligned
-
-
-def open_camera(camera):
-    """In the recorder's child process. The camera's serial number names what goes wrong with it."""
-    software, mishap = SoftwareCamera(camera.size, usb="2.1" if camera.serial == "usb2" else "3.2"), camera.serial
-    software.add_controls()
-    footage = Footage(camera.size)
-    if mishap == "busy":
-        software.color.sensor.open(software.color.profile)
-        software.color.sensor.start(lambda frame: None)
-    stream = RealSenseStream(offline_context(), software.device, camera.size)
-    if mishap == "fussy":
-        apply, allowance = stream.apply, iter(range(2))
-        stream.apply = lambda settings: (next(allowance), apply(settings))
-
-    def film():
-        began = time.monotonic()
-        for number in itertools.count(1):
-            time.sleep(max(began + number / 30 - time.monotonic(), 0))
-            if number == MISHAP_AT and mishap == "unplugged":
-                return
-            if number == MISHAP_AT and mishap == "crash":
-                os.abort()
-            time_ms = (1e12 if mishap == "new clock" and number > 8 else 5000) + number * 1000 / 30
-            if mishap != "lossy" or number % 10 != 0:
-                software.color.push(footage.color(number), number, time_ms)
-            if mishap != "lossy" or number % 10 != 5:
-                software.depth.push(footage.depth(number), number + 77, time_ms + 3)
-
-    threading.Thread(target=film, daemon=True).start()
-    return stream
 
 
 def watch_plugging(link, path):

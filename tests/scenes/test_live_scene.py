@@ -1,4 +1,7 @@
+import errno
+import os
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -83,4 +86,23 @@ def test_a_frame_of_another_size_or_past_the_end_is_refused(tmp_path):
         live.append(frame(1))
         with pytest.raises(PumpireError, match="full"):
             live.append(frame(2))
+    assert_holds(tmp_path / "desk", 2)
+
+
+def test_a_flush_shares_no_descriptor_with_the_writer_and_its_failure_is_told(tmp_path, monkeypatch):
+    flushing, positions = threading.Event(), []
+
+    def failing_flush(descriptor):
+        positions.append(os.lseek(descriptor, 0, os.SEEK_CUR))
+        flushing.set()
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr("pumpire_studio.scenes.live._FLUSH_EVERY_S", 0.05)
+    with pytest.raises(OSError, match="Input/output"), LiveScene(tmp_path / "desk", INFO, 2) as live:
+        live.append(frame(0))
+        live.append(frame(1))
+        monkeypatch.setattr("os.fsync", failing_flush)
+        assert flushing.wait(60)
+    assert set(positions) == {0}, "a descriptor that was written through has moved"
+    monkeypatch.undo()
     assert_holds(tmp_path / "desk", 2)

@@ -23,7 +23,7 @@ class Camera:
     """Why it cannot record, and what to do."""
     size: tuple[int, int] = (1280, 720)
     opener: str = "pumpire_studio.capture.camera.realsense:open_camera"
-    """Makes a `streaming.Stream` of this camera, in a child process."""
+    """Makes a `streaming.Stream` of this camera in a child process, and adds what stops it to an `ExitStack`."""
 
     def __str__(self) -> str:
         return f"{self.name} ({self.serial})" if self.serial else self.name
@@ -37,7 +37,7 @@ SIMULATED_CAMERA = Camera(
 @dataclass(frozen=True)
 class Settings:
     exposure_ms: float | None = None
-    """The colour camera's; None is automatic."""
+    """The colour camera's; None is automatic. With a fixed one, the gain follows the light until recording begins."""
     laser_mw: int = 150
     """The dot projector's power; 0 turns it off."""
 

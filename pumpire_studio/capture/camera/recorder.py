@@ -8,7 +8,7 @@ from typing import Self
 
 from pumpire_studio.capture.camera.devices import DEFAULT_FRAMES, FPS, Camera, Settings, choose_camera, list_cameras
 from pumpire_studio.capture.camera.streaming import Start, Status, Stop
-from pumpire_studio.capture.isolation import IsolatedJob
+from pumpire_studio.capture.isolation import CLEANUP_PATIENCE_S, IsolatedJob
 from pumpire_studio.capture.pairing import frames_missed
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.progress import Progress, silent
@@ -16,7 +16,7 @@ from pumpire_studio.scenes.recording import check_room
 from pumpire_studio.scenes.scene import UNFINISHED_FILE, Scene, check_new_scene, finish_recording, is_scene
 
 _PATIENCE_S = 5
-_STARTING_PATIENCE_S = 60  # Windows fills a new file with zeros
+_STARTING_PATIENCE_S = 60  # a camera may need a reset, and Windows fills a new file with zeros
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Recorder:
             "pumpire_studio.capture.camera.streaming:stream_camera", camera, settings or Settings()
         )
         self.pid = self._child.pid
-        self._deadline = time.monotonic() + 4 * _PATIENCE_S
+        self._deadline = time.monotonic() + _STARTING_PATIENCE_S
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +89,7 @@ class Recorder:
 
     def close(self) -> None:
         """Frames that were recorded stay, as a scene that is finished when it is first opened."""
-        self._child.close()
+        self._child.close(CLEANUP_PATIENCE_S + 0.5)
 
     def finish(self, progress: Progress = silent) -> Recorded:
         self.close()
@@ -107,7 +107,7 @@ class Recorder:
 
 
 def record_scene(
-    scene_folder: Path | str,
+    scene: Path | str,
     camera: Camera | str | None = None,
     frames: int = DEFAULT_FRAMES,
     settings: Settings | None = None,
@@ -117,7 +117,7 @@ def record_scene(
 
     Ctrl+C, or a `progress` that cancels, stops early and keeps the frames so far.
     """
-    folder = Path(scene_folder)
+    folder = Path(scene)
     if not isinstance(camera, Camera):
         _check_place(folder, Camera("Any"), frames)
         camera = choose_camera(list_cameras(), camera)

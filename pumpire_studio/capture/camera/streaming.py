@@ -24,6 +24,8 @@ _PREVIEW_EVERY_S = 0.055  # every other frame
 
 class Stream(Protocol):
     warm_up_frames: int
+    least_range_m: float
+    """Nearer than this the sensor is blind; 0 if unknown."""
 
     def apply(self, settings: Settings) -> None: ...
 
@@ -55,11 +57,12 @@ class Status:
     recorded: int
     dropped: int
     """Since the recording began or, before that, since the camera warmed up."""
+    least_range_m: float
 
 
 def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
     """Send a `Status` many times a second, and obey `Settings`, `Start` and `Stop`, until one recording has ended."""
-    stream: Stream = pkgutil.resolve_name(camera.opener)(camera)
+    stream: Stream = pkgutil.resolve_name(camera.opener)(camera, link.cleanups)
     stream.apply(settings)
     depth_scale = stream.describe().depth_scale
     meter, scene, seen, shown_at = _Meter(), None, 0, 0.0
@@ -78,7 +81,16 @@ def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
                     raise PumpireError(f"The disk took no more frames ({explain(error).rstrip('.')}).") from None
             if link.idle and time.monotonic() - shown_at > _PREVIEW_EVERY_S:
                 shown_at, recorded = time.monotonic(), scene.count if scene else 0
-                link.send(Status(preview(frame, depth_scale), warming_up, meter.fps, recorded, meter.dropped))
+                link.send(
+                    Status(
+                        preview(frame, depth_scale, stream.least_range_m),
+                        warming_up,
+                        meter.fps,
+                        recorded,
+                        meter.dropped,
+                        stream.least_range_m,
+                    )
+                )
             for order in () if warming_up else _waiting_orders(link):
                 match order:
                     case Settings() as changed:
@@ -119,8 +131,9 @@ class SimulatedStream:
     """Plays a simulated clip no faster than a camera would. It has no exposure or laser to set."""
 
     warm_up_frames = 0
+    least_range_m = 0.25
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: Camera, cleanups: ExitStack) -> None:
         self._size, self._seed = camera.size, secrets.randbelow(2**31)
         self.begin(DEFAULT_FRAMES)
 

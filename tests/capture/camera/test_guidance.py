@@ -14,7 +14,7 @@ from tests.support import studio
 def test_advice_on_blur_and_range():
     def advice(color=None, depth=None):
         frame = Frame(sharp.color if color is None else color, sharp.depth if depth is None else depth)
-        return " ".join(preview(frame, 0.001).advice)
+        return " ".join(preview(frame, 0.001, 0.254).advice)
 
     sharp = SimulatedClip("plain", 5).frame(0)
     assert advice() == ""

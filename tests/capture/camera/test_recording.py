@@ -12,12 +12,12 @@ from pumpire_studio.capture.camera.recorder import Recorder, record_scene
 from pumpire_studio.capture.isolation import IsolatedJob
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.scenes.scene import Scene
-from tests.capture.footage import MISHAP_AT, SMALL, Footage, software_camera
+from tests.capture.footage import MISHAP_AT, SMALL, Footage, software_camera, wait_for
 from tests.capture.kills import record_and_kill
 from tests.support import studio
 
 pytest.importorskip("pyrealsense2")
-from pumpire_studio.capture.camera.discovery import failures_explained, unreachable_cameras
+from pumpire_studio.capture.camera.discovery import failures_explained
 from tests.capture.software_camera import SoftwareCamera
 
 
@@ -29,12 +29,6 @@ def stamps(folder):
 
 def assert_unbroken(numbers):
     assert numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-
-
-def wait_for(recorder, condition):
-    while not ((status := recorder.poll(0.1)) and condition(status)):
-        assert not recorder.ended, recorder.fault
-    return status
 
 
 def test_every_frame_is_stored_in_order_with_aligned_depth_and_settings(tmp_path):
@@ -144,6 +138,8 @@ def test_a_camera_that_cannot_start_says_what_to_do_and_leaves_nothing(tmp_path,
         ("xioctl(VIDIOC_S_FMT) failed Last Error: Device or resource busy", "close the RealSense Viewer"),
         ("Could not set Media Type. Device may be locked", "close the RealSense Viewer"),
         ("Cannot open '/dev/video0' Last Error: Permission denied", "udev rules"),
+        ("get_xu(...). xioctl(UVCIOC_CTRL_QUERY) failed Last Error: Device or resource busy", "lost on USB"),
+        ("set_xu(...). xioctl(UVCIOC_CTRL_QUERY) failed Last Error: No such device", "unplugged"),
         ("Couldn't resolve requests", "USB 3"),
         ("Something\nnew", r"\(Something new\)"),
     ],
@@ -151,15 +147,6 @@ def test_a_camera_that_cannot_start_says_what_to_do_and_leaves_nothing(tmp_path,
 def test_the_sdks_errors_become_advice(said, advice):
     with pytest.raises(PumpireError, match=advice), failures_explained():
         raise RuntimeError(said)
-
-
-def test_a_camera_that_only_the_kernel_sees_lacks_permission(tmp_path):
-    for port, product in (("1-1", "Keyboard"), ("2-1", "Intel(R) RealSense(TM) Depth Camera 435\n")):
-        (tmp_path / port).mkdir()
-        (tmp_path / port / "product").write_text(product)
-    (camera,) = unreachable_cameras(tmp_path)
-    with pytest.raises(PumpireError, match="udev"):
-        Recorder(camera)
 
 
 def test_the_sdk_announces_a_camera_that_comes_and_goes(tmp_path):
