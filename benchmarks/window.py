@@ -74,7 +74,7 @@ def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: s
     labelled = watch.until_ms(lambda: session.place(second, True), lambda: not session.tracking.busy)
     yield Figure(f"{title}: second click to all labels", labelled, "ms")
     watch.until_ms(lambda: None, watch.is_idle)
-    page.show_view(page.frame_view)
+    session.show("frame")
     for name, depth in (("", False), (" with depth", True)):
         page.frame_view.show_depth(depth)
         watch.painted_ms(lambda: session.go_to(0))
@@ -92,7 +92,7 @@ def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: s
     yield Figure(f"{title}: click to labels tracked again, median", np.median(retracks), "ms")
     window.workspace.select(None)
     yield Figure(f"{title}: open the scene", watch.painted_ms(lambda: window.workspace.select(folder)), "ms")
-    page.show_view(page.sheet)
+    session.show("sheet")
     window.workspace.select(None)
     page.sheet.complete = False
     sheet = watch.until_ms(lambda: window.workspace.select(folder), lambda: page.sheet.complete)

@@ -72,7 +72,7 @@ class Driver:
 
     @property
     def guidance(self):
-        return self.page.guidance.text.text()
+        return self.page.hint_bar.text.text()
 
     def _focus(self):
         return QApplication.focusWidget() or self.window

@@ -64,7 +64,7 @@ def test_the_pixel_origin_holds_from_the_click_to_the_score(drive, tmp_path):
     create_scene(folder := tmp_path / "work" / "s", info, [Frame(np.zeros((48, 64, 3), np.uint8), depth)] * 10)
     user = drive(folder)
     for frame in range(10):
-        user.page.show_view(user.page.frame_view)
+        user.session.show("frame")
         for sticker, point in (("A", (-0.4, 0.49)), ("B", (40.51, 21.49))):
             user.session.go_to(frame, sticker)
             user.click(point, modifiers=SHIFT)

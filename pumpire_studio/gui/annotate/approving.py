@@ -37,6 +37,12 @@ class Approving(QObject):
             session.refused.emit("This is the next scene; look at its labels before approving.")
         elif session.tracking.busy:
             session.refused.emit("Tracking is still running; look at its labels before approving.")
+        elif unseen := session.unseen:
+            session.show_frame(unseen[0])
+            others = f" {len(unseen) - 1} more follow." * (len(unseen) > 1)
+            session.announced.emit(
+                f"This frame replaces an excluded one; look at it, then press G again.{others}", "warning"
+            )
         elif session.assessing.busy:
             self._awaits_checks = True
         elif assessment:

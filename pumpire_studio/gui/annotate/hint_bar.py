@@ -11,15 +11,16 @@ from pumpire_studio.review.propagation import awaiting_click
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
 
 
-class Guidance(QWidget):
+class HintBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._next_step = ("", "")
         self._announcement = ("", "")
         self.text = plain_label(wrap=True)
+        self.text.setMinimumWidth(1)
         self._bar = ProgressBar()
-        self._bar.setFixedWidth(140)
+        self._bar.setFixedWidth(100)
         self.cancel, self.retry = button("Cancel", session.tracking.cancel), button("Save again", session.sync)
         self.cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(box := row(self.text, self._bar, self.cancel, self.retry, spacing=10, margins=(12, 0)))
@@ -28,7 +29,8 @@ class Guidance(QWidget):
         session.edited.connect(self._reconsider)
         session.moved.connect(lambda: self.announce(""))
         session.refused.connect(self.announce)
-        session.announced.connect(lambda message: self.announce(message, "good"))
+        session.announced.connect(self.announce)
+        session.redraw_wanted.connect(lambda: self.announce(""))
         session.tracking.busy_changed.connect(self._refresh)
         session.tracking.progressed.connect(self._bar.report)
 
@@ -54,6 +56,11 @@ class Guidance(QWidget):
             return session.save_fault, "error"
         if self._announcement[0]:
             return self._announcement
+        if session.tool and session.tool.hint:
+            return session.tool.hint, ""
+        if session.range:
+            first, last = session.range
+            return f"Frames {first}–{last} are selected. X excludes or restores them, and Esc lets go.", ""
         if session.tracking.busy:
             lacks_length = any(pair.length_m is None for pair in session.annotation.pairs)
             return ("Tracking… Meanwhile, enter the tape length.", "") if lacks_length else ("Tracking…", "muted")

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QMenu
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.limits import MAX_STICKERS
 from pumpire_studio.gui.annotate.session import Session
+from pumpire_studio.gui.annotate.stickers_dialog import free_sticker_name
 from pumpire_studio.gui.annotate.views.frame_view import hide_current
 from pumpire_studio.gui.widgets.menus import command, toggle
 from pumpire_studio.review.edits import label_edits
+from pumpire_studio.review.edits.scene_edits import add_pair, add_sticker
 
 _WAYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _NUDGES_PX = {"Ctrl": 0.2, "Ctrl+Shift": 5.0}
@@ -24,7 +26,9 @@ class Labelling(QObject):
         choose = menu.addMenu("Choose a sticker")
         choose.setToolTip(f"1 to {MAX_STICKERS}")
         for index in range(MAX_STICKERS):
-            command(choose, f"Sticker {index + 1}", (str(index + 1),), partial(self.choose, index))
+            command(choose, f"Sticker {index + 1}", (str(index + 1),), partial(session.choose_sticker, index))
+        self.add_sticker = command(menu, "Add a sticker", ("Shift+K",), self._add_sticker, "add")
+        menu.addSeparator()
         command(menu, "Next doubt", ("N",), self._next_doubt)
         command(menu, "Accept this label", ("Y",), self._accept)
         command(menu, "Mark hidden", ("H",), partial(hide_current, session))
@@ -39,27 +43,29 @@ class Labelling(QObject):
                 command(nudges, way, (f"{modifier}+{way}",), move).setAutoRepeat(True)
         remember_snap = partial(session.preferences.__setitem__, "snap")
         self.snap = toggle(menu, "Snap clicks", ("Shift+S",), session.preferences["snap"], remember_snap, "snap")
+        menu.addSeparator()
         self.track = command(menu, "Track", ("T",), session.track, "track")
 
-    def choose(self, index: int) -> None:
-        if index < len(stickers := self._session.annotation.stickers):
-            self._session.go_to(self._session.frame, stickers[index])
+    def _add_sticker(self) -> None:
+        """Named with the next free letter, and paired with the current one. The stickers' dialog changes either."""
+        session, partner = self._session, self._session.sticker
+        name = free_sticker_name(session.annotation)
+        if session.apply("Add a sticker", lambda old: add_pair(add_sticker(old, name), (partner, name))):
+            session.show_frame(session.frame, name)
 
     def _next_doubt(self) -> None:
         session, annotation = self._session, self._session.annotation
         doubts = [
-            (frame, index)
+            (frame, sticker)
             for frame in annotation.chosen
-            for index, sticker in enumerate(annotation.stickers)
+            for sticker in annotation.stickers
             if annotation.state(frame, sticker) in ("doubtful", "missing")
         ]
-        here = (session.frame, annotation.stickers.index(session.sticker))
         if not doubts and session.assessment:
             warned = (check for check in session.assessment.checks if check.level == "warning")
-            doubts = sorted((frame, here[1]) for check in warned for frame in check.frames)
+            doubts = [(frame, session.sticker) for check in warned for frame in check.frames]
         if doubts:
-            frame, index = next((doubt for doubt in doubts if doubt > here), doubts[0])
-            session.go_to(frame, annotation.stickers[index])
+            session.visit_next(doubts)
         else:
             session.refused.emit("No label is in doubt.")
 

@@ -2,29 +2,30 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QMenuBar, QPushButton, QStackedWidget, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QLayout, QMenuBar, QStackedWidget, QWidget
 
 from pumpire_studio.core.camera import Point
 from pumpire_studio.gui.annotate.approving import Approving
 from pumpire_studio.gui.annotate.audit_dialog import AuditDialog
-from pumpire_studio.gui.annotate.hint_bar import Guidance
+from pumpire_studio.gui.annotate.footer import Footer
+from pumpire_studio.gui.annotate.hint_bar import HintBar
 from pumpire_studio.gui.annotate.inspector.panel import Inspector
 from pumpire_studio.gui.annotate.labelling import Labelling
 from pumpire_studio.gui.annotate.navigation import Navigation
-from pumpire_studio.gui.annotate.session import Session
+from pumpire_studio.gui.annotate.session import Session, View
 from pumpire_studio.gui.annotate.stickers_dialog import StickersDialog
 from pumpire_studio.gui.annotate.tracker_picker import TrackerPicker
 from pumpire_studio.gui.annotate.views.contact_sheet import ContactSheet
 from pumpire_studio.gui.annotate.views.frame_view import FrameView
-from pumpire_studio.gui.annotate.views.timeline import Timeline
-from pumpire_studio.gui.widgets.controls import ElidedLabel, button, clear_layout, column, plain_label, row, tool_button
+from pumpire_studio.gui.widgets.controls import ElidedLabel, column, plain_label, row, tool_button
 from pumpire_studio.gui.widgets.menus import command, toggle
 from pumpire_studio.review.approval import withdraw
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
-from pumpire_studio.scenes.choice import eligible_frames
+
+_ROOM_FOR_WORDS = 760
 
 
 class ScenePage(QWidget):
@@ -32,89 +33,100 @@ class ScenePage(QWidget):
         super().__init__()
         self._session = session
         self._awaits_clicks = False
-        self.frame_view, self.sheet, self.timeline = FrameView(session), ContactSheet(session), Timeline(session)
-        self.guidance, self.inspector = Guidance(session), Inspector(session)
-        self.approving, self.tracker_picker = Approving(session, self), TrackerPicker(session.preferences)
+        self.frame_view, self.sheet = FrameView(session), ContactSheet(session)
+        self.hint_bar, self.inspector, self.approving = HintBar(session), Inspector(session), Approving(session, self)
         self.views = QStackedWidget()
-        self.views.addWidget(self.frame_view)
-        self.views.addWidget(self.sheet)
+        self._views: dict[View, tuple[QWidget, QAction]] = {}
         (policy := self.views.sizePolicy()).setRetainSizeWhenHidden(True)
         self.views.setSizePolicy(policy)
-        self.title, self._simulated, self.place = ElidedLabel("title"), plain_label("simulated", "muted"), plain_label()
-        self._sticker_row = row(spacing=4)
-        self._sticker_buttons: dict[str, QPushButton] = {}
-        self._add_commands(bar)
+        self.menus = [bar.addMenu(name) for name in ("&Edit", "&View", "F&rames", "&Labels")]
+        self._add_edit_commands()
+        self._add_view_commands()
+        self.navigation = Navigation(session, self.menus[2])
+        self.labelling = Labelling(session, self.menus[3], self._view_centre)
+        self.tracker_picker = TrackerPicker(session.preferences, self.menus[3])
+        self.footer = Footer(session, self.navigation.play, self.labelling.add_sticker)
         self._lay_out()
-        session.frame_wanted.connect(partial(self.show_view, self.frame_view))
         self.inspector.approval_wanted.connect(self.approving.request)
-        self.inspector.tape_entered.connect(self.focus_view)
+        self.inspector.finished_typing.connect(self.focus_view)
         session.opened.connect(self._start)
         session.closing.connect(self._remember_place)
         session.edited.connect(self._refresh)
-        session.moved.connect(self._show_place)
-        session.labelled.connect(partial(self.show_view, self.sheet))
+        session.view_changed.connect(self._show_view)
 
-    def _add_commands(self, bar: QMenuBar) -> None:
-        session = self._session
-        self.menus = edit, view, frames, labels = [
-            bar.addMenu(name) for name in ("&Edit", "&View", "F&rames", "&Labels")
-        ]
-        self._undo = command(edit, "Undo", ("Ctrl+Z",), session.undo, "undo")
-        self._redo = command(edit, "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), session.redo, "redo")
-        command(edit, "Cancel", ("Esc",), self._cancel)
-        edit.addSeparator()
-        command(edit, "Type the tape length", ("L",), self.inspector.focus_tape)
-        command(edit, "Stickers and pairs…", ("Ctrl+K",), lambda: StickersDialog(session, self).open())
-        command(edit, "Audit the labels…", ("Ctrl+U",), self._audit)
-        command(edit, "Approve and go on", ("G", "Ctrl+Return"), self.approving.request)
-        command(edit, "Withdraw approval", ("Shift+G",), partial(session.apply, "Withdraw approval", withdraw))
+    def _add_edit_commands(self) -> None:
+        session, menu = self._session, self.menus[0]
+        self._undo = command(menu, "Undo", ("Ctrl+Z",), session.undo, "undo")
+        self._redo = command(menu, "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), session.redo, "redo")
+        command(menu, "Cancel", ("Esc",), self._cancel)
+        menu.addSeparator()
+        command(menu, "Type the tape length", ("L",), self.inspector.focus_tape)
+        command(menu, "Write a note", ("Shift+N",), self.inspector.notes.start_typing)
+        command(menu, "Flag to look again", ("Shift+L",), self.inspector.look_again.click)
+        command(menu, "Stickers and pairs…", ("Ctrl+K",), lambda: StickersDialog(session, self).open())
+        command(menu, "Audit the labels…", ("Ctrl+U",), self._audit)
+        menu.addSeparator()
+        command(menu, "Approve and go on", ("G", "Ctrl+Return"), self.approving.request)
+        command(menu, "Withdraw approval", ("Shift+G",), partial(session.apply, "Withdraw approval", withdraw))
 
-        self._frame_shown = toggle(view, "Frame", ("F",), True, lambda _: self.show_view(self.frame_view), "frame")
-        self._sheet_shown = toggle(view, "Contact sheet", ("C",), False, lambda _: self.show_view(self.sheet), "sheet")
-        self._sheet_shown.setIconText("Sheet")
-        command(view, "Crop above", ("Up",), partial(self._step_rows, -1)).setAutoRepeat(True)
-        command(view, "Crop below", ("Down",), partial(self._step_rows, 1)).setAutoRepeat(True)
-        view.addSeparator()
-        command(view, "Zoom in", ("+", "="), partial(self.frame_view.zoom, 2))
-        command(view, "Zoom out", ("-",), partial(self.frame_view.zoom, 0.5))
-        command(view, "Fit", ("R",), self.frame_view.fit)
-        self.depth_overlay = toggle(view, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
+    def _add_view_commands(self) -> None:
+        session, menu = self._session, self.menus[1]
+        self._add_view("frame", self.frame_view, "Frame", "F")
+        self._add_view("sheet", self.sheet, "Contact sheet", "C").setIconText("Sheet")
+        menu.addSeparator()
+        command(menu, "Crop above", ("Up",), partial(self.sheet.step_rows, -1)).setAutoRepeat(True)
+        command(menu, "Crop below", ("Down",), partial(self.sheet.step_rows, 1)).setAutoRepeat(True)
+        command(menu, "Zoom in", ("+", "="), partial(session.zoom_wanted.emit, 2))
+        command(menu, "Zoom out", ("-",), partial(session.zoom_wanted.emit, 0.5))
+        command(menu, "Fit", ("R",), partial(session.zoom_wanted.emit, 0))
+        menu.addSeparator()
+        self.depth_overlay = toggle(menu, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
         for text, key, preference in (("Zoom follows the sticker", "Shift+F", "follow"), ("Loupe", "M", "loupe")):
-            toggle(view, text, (key,), session.preferences[preference], partial(self._prefer, preference))
+            toggle(menu, text, (key,), session.preferences[preference], partial(self._prefer, preference))
 
-        self.navigation = Navigation(session, frames)
-        self.labelling = Labelling(session, labels, self._view_centre)
-        command(labels, "Set up CoTracker3…", (), self.tracker_picker.set_up_cotracker)
+    def _add_view(self, view: View, widget: QWidget, title: str, key: str) -> QAction:
+        action = toggle(self.menus[1], title, (key,), False, lambda _: self._session.show(view), view)
+        self._views[view] = widget, action
+        self.views.addWidget(widget)
+        return action
 
     def _lay_out(self) -> None:
-        views = row(tool_button(self._frame_shown, True), tool_button(self._sheet_shown, True), spacing=4)
+        self.title, self._simulated = ElidedLabel("title"), plain_label("simulated", "muted")
+        switches = [tool_button(action) for _, action in self._views.values()]
+        self._worded = [*switches, track := tool_button(self.labelling.track)]
         aids = (self._undo, self._redo, self.depth_overlay, self.labelling.snap)
-        tools = row(*(tool_button(action, flat=True) for action in aids), spacing=2)
-        tracking = row(self.tracker_picker, tool_button(self.labelling.track, True), spacing=4)
-        self.place.setProperty("role", "muted")
-        self.place.setFixedWidth(self.fontMetrics().horizontalAdvance("Frame 0000 · not chosen") + 4)
-        self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        play = tool_button(self.navigation.play, flat=True)
-        header, footer = QFrame(), QFrame()
-        header.setLayout(row(self.title, self._simulated, None, views, tools, tracking, spacing=8, margins=(12, 8)))
-        footer.setLayout(row(play, self._sticker_row, self.timeline, self.place, spacing=8, margins=(12, 6)))
-        for strip in (header, footer):
-            strip.setProperty("role", "panel")
-        middle = column(header, self.guidance, self.views, footer, spacing=0)
+        tools = row(*(tool_button(action, flat=True) for action in aids), spacing=0)
+        self._header = QFrame()
+        self._header.setProperty("role", "panel")
+        parts = (self.title, self._simulated, None, row(*switches, spacing=3), tools, track)
+        self._header.setLayout(box := row(*parts, spacing=8, margins=(12, 8)))
+        # Words come and go with the room for them, and so must not hold the window open.
+        box.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self._header.setMinimumSize(QSize(box.minimumSize().width() - self._simulated.sizeHint().width(), 46))
+        middle = column(self._header, self.hint_bar, self.views, self.footer, spacing=0)
         middle.setStretch(2, 1)
         self.setLayout(row(middle, self.inspector, spacing=1))
 
-    def show_view(self, view: QWidget) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        roomy, style = self._header.width() >= _ROOM_FOR_WORDS, Qt.ToolButtonStyle
+        for made in self._worded:
+            made.setToolButtonStyle(style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly)
+        self._simulated.setVisible(roomy and self._session.is_open and self._session.recording.info.device.simulated)
+
+    def _show_view(self) -> None:
         typing = self.inspector.isAncestorOf(self.window().focusWidget() or self)
-        self.views.setCurrentWidget(view)
-        self._frame_shown.setChecked(view is self.frame_view)
-        self._sheet_shown.setChecked(view is self.sheet)
+        for view, (_, action) in self._views.items():
+            action.setChecked(view == self._session.view)
+        self.views.setCurrentWidget(self._views[self._session.view][0])
         if not typing:
-            view.setFocus()
+            self.focus_view()
 
     def _remember_place(self) -> None:
-        session, on_sheet = self._session, self.views.currentWidget() is self.sheet
-        session.preferences[self._place_key()] = [str(session.frame), session.sticker, "sheet" if on_sheet else "frame"]
+        session = self._session
+        session.preferences[self._place_key()] = [str(session.frame), session.sticker, session.view]
 
     def _place_key(self) -> str:
         return f"places/{self._session.recording.info.recording_id}"
@@ -122,13 +134,13 @@ class ScenePage(QWidget):
     def _start(self) -> None:
         session = self._session
         self.title.setText(session.editor.scene.name)
-        self._simulated.setVisible(session.recording.info.device.simulated)
+        self._fit_header()
         self._awaits_clicks = bool(awaiting_click(session.annotation))
-        view = "frame" if status_of(session.annotation) in ("needs clicks", "needs tracking") else "sheet"
+        view: View = "frame" if status_of(session.annotation) in ("needs clicks", "needs tracking") else "sheet"
         if place := session.preferences[self._place_key()]:
             frame, sticker, view = place
             session.go_to(int(frame), None if self._awaits_clicks else sticker)
-        self.show_view(self.sheet if view == "sheet" else self.frame_view)
+        session.show(view)
         self.focus_view()
 
     def _refresh(self) -> None:
@@ -136,45 +148,16 @@ class ScenePage(QWidget):
         for verb, action, steps in (("Undo", self._undo, editor.undoable), ("Redo", self._redo, editor.redoable)):
             action.setEnabled(bool(steps))
             action.setText(f"{verb}: {steps[-1].name}".replace("&", "&&") if steps else verb)
-        if tuple(self._sticker_buttons) != annotation.stickers:
-            self._build_sticker_buttons()
-        self._show_place()
         awaited, self._awaits_clicks = self._awaits_clicks, bool(awaiting_click(annotation))
         clicked_last = awaited and not self._awaits_clicks and not session.is_nudging
         if clicked_last and any(pair.length_m is None for pair in annotation.pairs):
             self.inspector.focus_tape()
         elif self._awaits_clicks and not awaited:
-            self.show_view(self.frame_view)
+            session.show("frame")
             self.focus_view()
 
-    def _build_sticker_buttons(self) -> None:
-        clear_layout(self._sticker_row)
-        self._sticker_buttons = {}
-        for index, name in enumerate(self._session.annotation.stickers):
-            text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 36).replace("&", "&&")
-            chip = button(text, partial(self.labelling.choose, index))
-            chip.setProperty("role", "chip")
-            chip.setFixedWidth(self.fontMetrics().horizontalAdvance(text) + 18)
-            chip.setCheckable(True)
-            chip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            chip.setToolTip(f"The sticker that a click places ({index + 1})")
-            self._sticker_row.addWidget(chip)
-            self._sticker_buttons[name] = chip
-
-    def _show_place(self) -> None:
-        frame, annotation = self._session.frame, self._session.annotation
-        for name, chip in self._sticker_buttons.items():
-            chip.setChecked(name == self._session.sticker)
-        if frame in annotation.chosen:
-            standing = f"{annotation.chosen.index(frame) + 1} of {len(annotation.chosen)}"
-        elif frame in annotation.excluded:
-            standing = "excluded"
-        else:
-            standing = "not chosen" if eligible_frames(annotation, [frame]) else "trimmed"
-        self.place.setText(f"Frame {frame} · {standing}")
-
     def focus_view(self) -> None:
-        (self.sheet if self._sheet_shown.isChecked() else self.frame_view).setFocus()
+        self._views[self._session.view][0].setFocus()
 
     def focus_work(self) -> None:
         """Where the next keys belong: a length typed at the frame would be taken for commands."""
@@ -190,18 +173,9 @@ class ScenePage(QWidget):
         self._session.preferences[preference] = on
         self.frame_view.update()
 
-    def _step_rows(self, rows: int) -> None:
-        session = self._session
-        if self.views.currentWidget() is self.sheet and (tile := self.sheet.tile_beside(rows)):
-            session.go_to(tile.frame, tile.sticker)
-
     def _cancel(self) -> None:
-        if typed := [tape for tape in self.inspector.tapes if tape.text.hasFocus()]:
-            typed[0].discard()
-        else:
-            self.frame_view.abandon_drag()
-            self.sheet.abandon_drag()
-            self._session.tracking.cancel()
+        if not self.inspector.stop_typing():
+            self._session.cancel()
         self.focus_view()
 
     def _audit(self) -> None:

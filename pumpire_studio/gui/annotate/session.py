@@ -1,46 +1,60 @@
 """The open scene as the views share it: its editor, the place being looked at, and its background work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.errors import PumpireError, explain
+from pumpire_studio.gui.annotate.tool import Overlay, Tool
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.widgets.tasks import LatestTask, stop_tasks
 from pumpire_studio.review.checks.assessment import Assessment, assess
 from pumpire_studio.review.edits.editor import Editor, UndoStep, Unsaved
+from pumpire_studio.review.edits.frame_edits import exclude_range
 from pumpire_studio.review.edits.label_edits import place
 from pumpire_studio.review.propagation import Propagation, awaiting_click, click
 from pumpire_studio.review.retracking import TRACK_STEP, may_track_after, needs_tracking, outdates_tracking
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit, Scene
 
+View = Literal["frame", "sheet", "faces", "map"]
+
 
 class Session(QObject):
     opened = Signal()
     closing = Signal()
     moved = Signal()
-    """Another frame or sticker is being looked at."""
+    """Another frame, sticker or range is being looked at."""
     edited = Signal()
     settled = Signal()
     """An edit is finished. Anything that compares labels with the tape waits for this, so that it steers nobody."""
     assessed = Signal()
     refused = Signal(str)
-    announced = Signal(str)
-    frame_wanted = Signal()
-    """The current frame should be shown whole."""
-    labelled = Signal()
-    """Tracking has filled in the last missing label."""
+    announced = Signal(str, str)
+    """A sentence for the line above the frame, and its role in the theme."""
+    view_changed = Signal()
+    zoom_wanted = Signal(float)
+    """By this factor, or 0 to fit. It is meant for the view that is shown."""
+    redraw_wanted = Signal()
+    """The tool or an overlay has something else to show."""
+    cancelled = Signal()
 
     def __init__(self, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
         self.preferences = preferences
         self.is_open = False
         self.frame, self.sticker = 0, ""
+        self.view: View = "frame"
+        self.range: tuple[int, int] | None = None
+        """The first and last of the frames that are selected on the timeline."""
+        self.tool: Tool | None = None
+        self.overlays: list[Overlay] = []
+        self._vetted: set[int] | None = None
         self.assessment: Assessment | None = None
         self.save_fault = ""
         self.drafts: list[Callable[[], str]] = []
@@ -50,7 +64,7 @@ class Session(QObject):
         self._keep_tracked: Callable[[Edit], None]
         self.is_nudging = False
         self.tracking.succeeded.connect(self._take_tracked)
-        self.tracking.busy_changed.connect(self._assess_when_idle)
+        self.tracking.busy_changed.connect(self.reassess)
         self.assessing.succeeded.connect(self._take_assessment)
         for task in (self.tracking, self.assessing):
             task.failed.connect(self.refused)
@@ -71,11 +85,17 @@ class Session(QObject):
     def position(self) -> Point | None:
         return self.annotation.position(self.frame, self.sticker)
 
+    @property
+    def unseen(self) -> list[int]:
+        """The frames that have entered the choice since the person first excluded one, and were not yet shown whole."""
+        return [] if self._vetted is None else [frame for frame in self.annotation.chosen if frame not in self._vetted]
+
     def open(self, folder: Path) -> None:
         self.close()
         self.editor = Editor(Scene(folder))
         self._propagation = Propagation(self.recording)
         self.is_open, self.assessment, self.save_fault = True, None, ""
+        self.range = self.tool = self._vetted = None
         self.frame = (self.annotation.chosen or self.recording.numbers)[0]
         self.sticker = (awaiting_click(self.annotation) or self.annotation.stickers)[0]
         self.opened.emit()
@@ -96,11 +116,58 @@ class Session(QObject):
         self.finish_nudge()
         self.frame = frame if frame in self.recording else min(self.recording.numbers, key=lambda n: abs(n - frame))
         self.sticker = sticker if sticker in self.annotation.stickers else self.sticker
+        self._note_seen()
         self.moved.emit()
+
+    def choose_sticker(self, index: int) -> None:
+        if index < len(stickers := self.annotation.stickers):
+            self.go_to(self.frame, stickers[index])
+
+    def visit_next(self, labels: Sequence[tuple[int, str]]) -> None:
+        """Go to the next of these frames and stickers, and after the last to the first."""
+        stickers = self.annotation.stickers
+        places = sorted((frame, stickers.index(sticker)) for frame, sticker in labels if sticker in stickers)
+        here = (self.frame, stickers.index(self.sticker))
+        for frame, index in ([later for later in places if later > here] or places)[:1]:
+            self.go_to(frame, stickers[index])
+
+    def show(self, view: View) -> None:
+        self.view = view
+        self._note_seen()
+        self.view_changed.emit()
 
     def show_frame(self, frame: int, sticker: str | None = None) -> None:
         self.go_to(frame, sticker)
-        self.frame_wanted.emit()
+        self.show("frame")
+
+    def select_range(self, ends: tuple[int, int] | None) -> None:
+        self.range = ends and (min(ends), max(ends))
+        self.moved.emit()
+
+    def use_tool(self, tool: Tool | None) -> None:
+        self.tool = tool
+        self.redraw_wanted.emit()
+
+    def cancel(self) -> None:
+        """Call off a drag, and the nearest of the tool, the range and tracking."""
+        self.cancelled.emit()
+        if self.tool:
+            self.use_tool(None)
+        elif self.range:
+            self.select_range(None)
+        else:
+            self.tracking.cancel()
+
+    def exclude(self, first: int, last: int) -> bool:
+        """Whatever was wrong with these frames may be wrong with those that replace them: see `unseen`."""
+        if self._vetted is None:
+            self._vetted = set(self.annotation.chosen)
+        return self.apply("Exclude frames", partial(exclude_range, first=first, last=last), self.frame)
+
+    def reassess(self) -> None:
+        """For when something outside the annotation has changed what the checks would say."""
+        if self.is_open and not self.tracking.busy and not self.is_nudging:
+            self.assessing.request(partial(assess, self.recording, self.annotation))
 
     def save_pending(self) -> str:
         """Save what is typed or unsaved. Gives the reason if the disk still differs from the window."""
@@ -198,7 +265,7 @@ class Session(QObject):
         if may_track and needs_tracking(self.annotation, self._tracking_from if self.tracking.busy else None):
             last_step = self.editor.undoable[-1] if self.editor.undoable else None
             self._start_tracking(partial(self.editor.backdate, since=last_step))
-        self._assess_when_idle()
+        self.reassess()
 
     def _has_missing(self) -> bool:
         return any("missing" in self.annotation.states(frame) for frame in self.annotation.chosen)
@@ -208,11 +275,11 @@ class Session(QObject):
         self._change(partial(self._keep_tracked, merge))
         self.settled.emit()
         if had_missing and not self._has_missing():
-            self.labelled.emit()
+            self.show("sheet")
 
-    def _assess_when_idle(self) -> None:
-        if self.is_open and not self.tracking.busy and not self.is_nudging:
-            self.assessing.request(partial(assess, self.recording, self.annotation))
+    def _note_seen(self) -> None:
+        if self._vetted is not None and self.view == "frame":
+            self._vetted.add(self.frame)
 
     def _take_assessment(self, assessment: Assessment) -> None:
         self.assessment = assessment

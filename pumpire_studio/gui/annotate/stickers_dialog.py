@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations
+from string import ascii_uppercase
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
@@ -11,6 +12,10 @@ from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import TextPrompt, button, column, plain_label, row
 from pumpire_studio.review.edits import scene_edits
+
+
+def free_sticker_name(annotation: Annotation) -> str:
+    return next(letter for letter in ascii_uppercase if letter not in annotation.stickers)
 
 
 class StickersDialog(QDialog):
@@ -62,8 +67,7 @@ class StickersDialog(QDialog):
         TextPrompt(self, step, "The sticker's name:", "Save", use, text)
 
     def _add(self) -> None:
-        free = next(letter for letter in "ABCDEFGHIJ" if letter not in self._session.annotation.stickers)
-        self._ask_name("Add a sticker", free, scene_edits.add_sticker)
+        self._ask_name("Add a sticker", free_sticker_name(self._session.annotation), scene_edits.add_sticker)
 
     def _rename(self) -> None:
         old = self.stickers.currentItem().text()

@@ -1,45 +1,47 @@
 """Choosing what proposes the labels."""
 
-from PySide6.QtWidgets import QComboBox
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QMenu
 
 from pumpire_studio.core.labels import TRACKERS
 from pumpire_studio.gui.preferences import Preferences
-from pumpire_studio.gui.widgets.controls import reach_by_tab
+from pumpire_studio.gui.widgets.menus import command, toggle
+from pumpire_studio.gui.widgets.waiting import open_once
 from pumpire_studio.tracking.cotracker.setup import obstacle
 
 _TITLES = {"builtin": "Built-in", "cotracker3": "CoTracker3"}
 
 
-class TrackerPicker(QComboBox):
-    def __init__(self, preferences: Preferences) -> None:
-        super().__init__()
-        self._preferences = preferences
-        for tracker in TRACKERS:
-            self.addItem(_TITLES[tracker], tracker)
-        self.setToolTip("Tracker")
-        self.setAccessibleName("Tracker")
-        reach_by_tab(self)
-        self.activated.connect(self._choose)
+class TrackerPicker(QObject):
+    def __init__(self, preferences: Preferences, menu: QMenu) -> None:
+        super().__init__(menu)
+        self._preferences, self._window = preferences, (menu.parentWidget() or menu).window()
+        menu = menu.addMenu("Tracker")
+        self.choices = {name: toggle(menu, _TITLES[name], (), False, partial(self._choose, name)) for name in TRACKERS}
+        menu.addSeparator()
+        command(menu, "Set up CoTracker3…", (), self._set_up_cotracker)
         self._show_choice()
 
-    def set_up_cotracker(self) -> None:
+    def _set_up_cotracker(self) -> None:
         from pumpire_studio.gui.annotate.cotracker_setup import CoTrackerSetupDialog
 
-        dialog = CoTrackerSetupDialog(self.window())
+        dialog = CoTrackerSetupDialog(self._window)
         dialog.accepted.connect(lambda: self._remember("cotracker3"))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_once(dialog)
 
-    def _choose(self) -> None:
-        if self.currentData() == "cotracker3" and obstacle():
+    def _choose(self, tracker: str, on: bool) -> None:
+        if tracker == "cotracker3" and obstacle():
             self._show_choice()
-            self.set_up_cotracker()
+            self._set_up_cotracker()
         else:
-            self._remember(self.currentData())
+            self._remember(tracker)
 
     def _remember(self, tracker: str) -> None:
         self._preferences["tracker"] = tracker
         self._show_choice()
 
     def _show_choice(self) -> None:
-        self.setCurrentIndex(self.findData(self._preferences["tracker"]))
+        for tracker, action in self.choices.items():
+            action.setChecked(tracker == self._preferences["tracker"])

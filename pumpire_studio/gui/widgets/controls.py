@@ -125,6 +125,14 @@ def reach_by_tab(control: QWidget) -> None:
     control.installEventFilter(_OwnKeys(control))
 
 
+def chip(text: str, pressed: Callable[[], object]) -> QPushButton:
+    made = button(text, pressed)
+    made.setProperty("role", "chip")
+    made.setCheckable(True)
+    reach_by_tab(made)
+    return made
+
+
 class ElidedLabel(QLabel):
     """One line that gives way to its neighbours, however long a user's name for something is."""
 

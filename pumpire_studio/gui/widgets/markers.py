@@ -7,7 +7,7 @@ from pumpire_studio.core.labels import State
 from pumpire_studio.gui.widgets.theme import THEMES
 
 OVER_PHOTO = THEMES["dark"]
-_SHADE = QColor(0, 0, 0, 150)
+SHADE = QColor(0, 0, 0, 175)
 _COMPASS = [QPointF(1, 0), QPointF(0, 1), QPointF(-1, 0), QPointF(0, -1)]
 
 
@@ -22,13 +22,14 @@ def draw_marker(painter: QPainter, centre: QPointF, radius: float, state: State,
     else:
         path.addEllipse(box)
     width = 2.0 if bold else 1.2
-    painter.strokePath(path, QPen(_SHADE, width + 2))
+    painter.strokePath(path, QPen(SHADE, width + 2))
     painter.strokePath(path, QPen(QColor(OVER_PHOTO.of_state(state)), width))
 
 
 def draw_crosshair(painter: QPainter, centre: QPointF, reach: float, gap: float = 0.0) -> None:
+    """A light line in a dark one: one of the two shows on any ground."""
     lines = [QLineF(centre + way * gap, centre + way * reach) for way in _COMPASS]
-    for colour, width in ((QColor(0, 0, 0, 60), 3), (QColor(255, 255, 255, 240), 1)):
+    for colour, width in ((SHADE, 3), (QColor(255, 255, 255, 240), 1)):
         painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.FlatCap))
         painter.drawLines(lines)
 
@@ -36,7 +37,7 @@ def draw_crosshair(painter: QPainter, centre: QPointF, reach: float, gap: float 
 def draw_tag(painter: QPainter, top_left: QPointF, text: str, colour: str = OVER_PHOTO.text) -> QRectF:
     box = QRectF(top_left.x(), top_left.y(), painter.fontMetrics().horizontalAdvance(text) + 12, 20)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(0, 0, 0, 175))
+    painter.setBrush(SHADE)
     painter.drawRoundedRect(box, 4, 4)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QColor(colour))

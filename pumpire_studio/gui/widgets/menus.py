@@ -17,6 +17,8 @@ _MOUSE = [
     ("Place without snapping", "Shift+click"),
     ("Mark hidden", "Right click"),
     ("Zoom", "Wheel"),
+    ("Zoom the sheet", "Ctrl+wheel"),
+    ("Select frames on the timeline", "Shift+drag"),
     ("Pan", "Middle or Ctrl+drag"),
     ("Correct in a crop", "Drag in it"),
     ("Open a crop's frame", "Double click or Enter"),

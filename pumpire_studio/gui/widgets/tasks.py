@@ -24,6 +24,7 @@ class Task(QThread):
 
     def __init__(self, work: Callable[[Progress], Any], parent: QObject) -> None:
         super().__init__(parent)
+        self.setStackSize(16 * 2**20)  # as Python's own threads: macOS gives 512 kB, which OpenBLAS overflows
         self._work = work
         self._result: Any = None
         self._error: Exception | None = None

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from pumpire_studio.core.progress import Progress
 from pumpire_studio.gui.widgets.controls import ElidedLabel, button, column, row, tell
-from pumpire_studio.gui.widgets.tasks import Task
+from pumpire_studio.gui.widgets.tasks import Task, stop_tasks
 
 
 class ProgressBar(QProgressBar):
@@ -64,3 +64,10 @@ def run_with_dialog(
     WorkDialog(parent, title, task).open()
     task.start()
     return task
+
+
+def open_once(dialog: QDialog) -> None:
+    """For a dialog that goes, with its tasks, when it is closed."""
+    dialog.finished.connect(lambda: stop_tasks(dialog))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

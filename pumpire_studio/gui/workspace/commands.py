@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QApplication, QDialog, QLayout, QMenu, QMenuBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QMenu, QMenuBar, QSizePolicy, QWidget
 
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.gui.preferences import proposed_workspace
 from pumpire_studio.gui.widgets.controls import row, tell, tool_button
 from pumpire_studio.gui.widgets.file_pickers import pick_folder
 from pumpire_studio.gui.widgets.menus import ShortcutSheet, command, toggle
-from pumpire_studio.gui.widgets.tasks import stop_tasks
 from pumpire_studio.gui.widgets.theme import apply_theme
-from pumpire_studio.gui.widgets.waiting import run_with_dialog
+from pumpire_studio.gui.widgets.waiting import open_once, run_with_dialog
 from pumpire_studio.gui.workspace.session import WorkspaceSession
 from pumpire_studio.scenes.scene import is_scene
 
@@ -82,7 +81,7 @@ class WorkspaceCommands(QObject):
         if workspace := self._require_workspace():
             dialog = RecordDialog(workspace, self._window)
             dialog.recorded.connect(self._workspace.select)
-            _open_once(dialog)
+            open_once(dialog)
 
     def import_sources(self, sources: Sequence[Path] = ()) -> None:
         from pumpire_studio.gui.transfer.import_dialog import ImportDialog
@@ -90,7 +89,7 @@ class WorkspaceCommands(QObject):
         if workspace := self._require_workspace():
             dialog = ImportDialog(workspace, self._window, list(sources))
             dialog.imported.connect(self._workspace.select)
-            _open_once(dialog)
+            open_once(dialog)
 
     def take_dropped(self, paths: Sequence[Path]) -> None:
         if len(paths) == 1 and is_scene(paths[0]):
@@ -106,7 +105,7 @@ class WorkspaceCommands(QObject):
         elif workspace := self._require_workspace():
             dialog = ExportDialog(workspace, self._workspace.preferences, self._window)
             dialog.exported.connect(self._score)
-            _open_once(dialog)
+            open_once(dialog)
 
     @cached_property
     def scores(self) -> "ScoresPage":
@@ -142,9 +141,3 @@ class WorkspaceCommands(QObject):
         self._workspace.preferences["theme"] = name
         if isinstance(app := QApplication.instance(), QApplication):
             apply_theme(app, name)
-
-
-def _open_once(dialog: QDialog) -> None:
-    dialog.finished.connect(lambda: stop_tasks(dialog))
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()

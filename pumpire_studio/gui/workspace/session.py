@@ -70,7 +70,8 @@ class WorkspaceSession(QObject):
         if folder := next((folder for folder in following if self.listing.summary_of(folder).needs_work), None):
             self.select(folder)
         else:
-            self.scene.announced.emit("Approved. No other scene in the list needs work; Export makes the release.")
+            done = "Approved. No other scene in the list needs work; Export makes the release."
+            self.scene.announced.emit(done, "good")
 
     def leave_scene(self, then: Callable[[], object] = lambda: None) -> bool:
         """Close the open scene, unless that would lose an edit. If the person lets the edit go, `then` follows."""

@@ -81,7 +81,7 @@ def misclicked(drive, tmp_path):
 def test_an_interrupted_correction_is_flagged_and_resumes_on_reopening(misclicked):
     user, clip, folder = misclicked
     user.click(clip.truth(0)["A"].position)
-    user.push(user.page.guidance.cancel)
+    user.push(user.page.hint_bar.cancel)
     user.wait()
     assert "stale-labels" in [check.code for check in user.session.assessment.checks]
     user.window.workspace.select(None)
@@ -160,7 +160,7 @@ def test_a_crop_is_corrected_by_dragging_but_not_by_a_stray_click(drive, folder)
 
 def test_the_plot_holds_still_until_a_nudge_is_finished(drive, folder, qtbot):
     user = drive(folder)
-    plot = user.page.inspector.plot
+    plot = user.page.inspector.sensor.plot
     qtbot.waitUntil(lambda: len(plot.readings.data) == 64)
     before = plot.readings.data["y"][0]
     user.press("Ctrl+Right", "Ctrl+Right", "Ctrl+Shift+Right")
@@ -176,10 +176,10 @@ def test_the_plot_holds_still_until_a_nudge_is_finished(drive, folder, qtbot):
 
 def test_the_plot_marks_missing_depth_and_leads_to_its_frame(drive, tmp_path, qtbot):
     user = drive(labelled_scene(tmp_path / "wall", [1000] * 7 + [0] + [1000] * 4))
-    plot = user.page.inspector.plot
+    plot = user.page.inspector.sensor.plot
     qtbot.waitUntil(lambda: plot.gaps.data["x"].tolist() == [7])
     assert plot.band.getRegion() == pytest.approx((50 / 1.05, 50 * 1.05))
-    assert user.page.inspector.verdict.text().endswith("hard")
+    assert user.page.inspector.sensor.verdict.text().endswith("hard")
     QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(7, 50))))
     assert user.session.frame == 7
 
@@ -200,7 +200,7 @@ def test_keys_step_zoom_follows_and_play_stops_at_the_end(drive, folder, qtbot):
     assert user.page.frame_view.viewport.centre == B
     user.press("Space")
     qtbot.waitUntil(lambda: user.session.frame == 99 and not user.page.navigation.play.isChecked())
-    drag(user.page.timeline, user.page.timeline.span(41, 41, 0, 10).center())
+    drag(user.page.footer.timeline, user.page.footer.timeline.span(41, 41, 0, 10).center())
     assert user.session.frame == 41
 
 

@@ -187,7 +187,7 @@ def test_an_edit_that_cannot_be_saved_stays_and_holds_the_window_open(drive, wor
         assert "mend that first" in user.dialog(QMessageBox).text()
         user.press("Esc")
     assert user.session.annotation.state(0, "A") == "hidden"
-    user.push(user.page.guidance.retry)
+    user.push(user.page.hint_bar.retry)
     assert stored(workspace / "1 desk").state(0, "A") == "hidden"
     assert "Not saved" not in user.guidance
 

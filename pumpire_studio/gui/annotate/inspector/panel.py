@@ -1,24 +1,28 @@
-"""The panel beside the frame: tape, sensor, tags, checks and approval."""
+"""The panel beside the frame. Tape, sensor, tags and notes may scroll; the checks and approval stay in sight."""
 
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton, QScrollArea
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSizePolicy
 
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
 from pumpire_studio.gui.annotate.inspector.check_list import CheckList
-from pumpire_studio.gui.annotate.inspector.sensor_plot import SensorPlot
+from pumpire_studio.gui.annotate.inspector.notes_field import NotesField
+from pumpire_studio.gui.annotate.inspector.sensor_section import SensorSection
 from pumpire_studio.gui.annotate.inspector.tape_field import TapeField
 from pumpire_studio.gui.annotate.session import Session
-from pumpire_studio.gui.widgets.controls import button, clear_layout, column, plain_label, reach_by_tab, row, set_role
-from pumpire_studio.review.edits.scene_edits import set_environment, set_surfaces
-from pumpire_studio.review.sensor import summarise_sensor
+from pumpire_studio.gui.widgets.controls import button, chip, clear_layout, column, plain_label, row, set_role
+from pumpire_studio.gui.widgets.theme import icon
+from pumpire_studio.review.edits.scene_edits import set_environment, set_look_again, set_surfaces
+
+_CHECKS_SHARE = 0.45
 
 
 class Inspector(QFrame):
     approval_wanted = Signal()
-    tape_entered = Signal()
+    finished_typing = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -27,61 +31,81 @@ class Inspector(QFrame):
         self.setFixedWidth(296)
         self.tapes: list[TapeField] = []
         self._tape_rows = column()
-        self.plot, self.verdict, self.checks = SensorPlot(), plain_label(), CheckList(session)
-        self._plot_heading = plain_label(role="heading")
-        self._plotted_pair = QComboBox()
-        reach_by_tab(self._plotted_pair)
-        self._plotted_pair.activated.connect(self._refresh_plot)
-        self.tags = {word: self._chip(word) for word in (*ENVIRONMENTS, *SURFACES)}
-        surfaces = QGridLayout()
-        for index, word in enumerate(SURFACES):
-            surfaces.addWidget(self.tags[word], *divmod(index, 3))
-        self.approve = button("", self.approval_wanted.emit, primary=True)
+        self.sensor, self.notes, self.checks = SensorSection(session), NotesField(session), CheckList(session)
+        self.tags = {word: chip(word, partial(self._toggle_tag, word)) for word in (*ENVIRONMENTS, *SURFACES)}
+        self.look_again = chip("look again ", self._toggle_flag)
+        self.look_again.setIcon(icon("flag", "warning"))
+        self.look_again.setToolTip("Keeps the scene among those that need work (Shift+L)")
+        self._checking = plain_label(role="muted")
+        self.approve = button("", self.approval_wanted.emit)
         self.approve.setMinimumHeight(34)
         self.approve.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        sections = (
-            column(plain_label("Tape", "heading"), self._tape_rows),
-            column(row(self._plot_heading, None, self.verdict), self._plotted_pair, self.plot, spacing=2),
-            column(plain_label("Tags", "heading"), row(*(self.tags[word] for word in ENVIRONMENTS)), surfaces),
-            column(plain_label("Checks", "heading"), self.checks, spacing=2),
-        )
-        body, scroller = QFrame(), QScrollArea(widgetResizable=True)
-        body.setProperty("role", "panel")
-        body.setLayout(box := column(*sections, spacing=14, margins=(12, 0)))
-        box.setStretch(3, 1)
-        scroller.setWidget(body)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(scroller, row(self.approve, margins=(12, 0)), spacing=10, margins=(0, 12)))
-        # The plot waits for the event loop, so that a label appears under the pointer first.
-        self._replot = QTimer(self, singleShot=True, interval=15)
-        self._replot.timeout.connect(self._refresh_plot)
-        self.plot.frame_clicked.connect(session.go_to)
+        self._lay_out()
         session.drafts.append(self._commit_tapes)
         session.opened.connect(self._build_tapes)
         session.edited.connect(self._refresh)
-        session.settled.connect(self._replot.start)
-        session.moved.connect(lambda: self.plot.cursor_line.setPos(session.frame))
+        for signal in (session.assessed, session.assessing.busy_changed, session.tracking.busy_changed):
+            signal.connect(self._refresh_verdict)
 
-    def _commit_tapes(self) -> str:
-        return "The tape's field holds no valid length." if False in [tape.commit() for tape in self.tapes] else ""
+    def _lay_out(self) -> None:
+        surfaces = QGridLayout()
+        for index, word in enumerate(SURFACES):
+            surfaces.addWidget(self.tags[word], *divmod(index, 3))
+        body, self._scroller = QFrame(), QScrollArea(widgetResizable=True)
+        body.setProperty("role", "panel")
+        sections = (
+            column(plain_label("Tape", "heading"), self._tape_rows),
+            self.sensor,
+            column(plain_label("Tags", "heading"), row(*(self.tags[word] for word in ENVIRONMENTS)), surfaces),
+            column(row(plain_label("Notes", "heading"), None, self.look_again), self.notes, spacing=4),
+        )
+        body.setLayout(column(*sections, None, spacing=12, margins=(12, 10)))
+        body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._scroller.setWidget(body)
+        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        verdict, heading = QFrame(), row(plain_label("Checks", "heading"), None, self._checking)
+        verdict.setProperty("role", "ruled")
+        verdict.setLayout(column(heading, self.checks, self.approve, margins=(12, 10)))
+        self.setLayout(column(self._scroller, verdict, spacing=0))
 
     def focus_tape(self) -> None:
-        field = next((tape for tape in self.tapes if not tape.text.text()), self.tapes[0]).text
-        field.setFocus()
-        field.selectAll()
+        self._focus(next((tape for tape in self.tapes if not tape.text.text()), self.tapes[0]))
+
+    def stop_typing(self) -> bool:
+        """Drop a length that is being typed. False if no field has the keys."""
+        for tape in self.tapes:
+            if tape.text.hasFocus():
+                tape.discard()
+                return True
+        return self.notes.hasFocus()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_checks()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.tapes:
-            self._replot.start()
+            self.checks.refresh()
         super().changeEvent(event)
 
-    def _chip(self, word: str) -> QPushButton:
-        chip = button(word, partial(self._toggle_tag, word))
-        chip.setProperty("role", "chip")
-        chip.setCheckable(True)
-        reach_by_tab(chip)
-        return chip
+    def _fit_checks(self) -> None:
+        self.checks.fit_height(round(_CHECKS_SHARE * self.height()))
+
+    def _focus(self, tape: TapeField) -> None:
+        tape.text.setFocus()
+        tape.text.selectAll()
+        self._scroller.ensureWidgetVisible(tape)
+
+    def _go_on_from(self, tape: TapeField) -> None:
+        """The next number typed must land in a field: at the frame, its digits would be commands."""
+        later = self.tapes[self.tapes.index(tape) + 1 :]
+        if following := [*later, *(other for other in self.tapes if other is not tape and not other.text.text())]:
+            self._focus(following[0])
+        else:
+            self.finished_typing.emit()
+
+    def _commit_tapes(self) -> str:
+        return "The tape's field holds no valid length." if False in [tape.commit() for tape in self.tapes] else ""
 
     def _toggle_tag(self, word: str) -> None:
         annotation = self._session.annotation
@@ -91,45 +115,49 @@ class Inspector(QFrame):
             edit = partial(set_surfaces, surfaces={word}.symmetric_difference(annotation.surfaces))
         self._session.apply(f"Tag {word}", edit)
 
+    def _toggle_flag(self) -> None:
+        self._session.apply("Flag to look again", lambda old: set_look_again(old, not old.look_again))
+
     def _build_tapes(self) -> None:
         for tape in self.tapes:
             tape.text.setModified(False)  # losing the focus must not save one scene's text into the next
         clear_layout(self._tape_rows)
-        pairs = self._session.annotation.pairs
-        self.tapes = [TapeField(self._session, pair.stickers) for pair in pairs]
+        self.tapes = [TapeField(self._session, pair.stickers) for pair in self._session.annotation.pairs]
         for tape in self.tapes:
             self._tape_rows.addWidget(tape)
-            tape.entered.connect(self.tape_entered)
+            tape.entered.connect(partial(self._go_on_from, tape))
             tape.unit_changed.connect(self._refresh)
-            tape.unit_changed.connect(self._refresh_plot)
-        for control, following in pairwise(
-            [*(tape.text for tape in self.tapes), self._plotted_pair, *self.tags.values()]
-        ):
+            tape.unit_changed.connect(self.sensor.refresh)
+        controls = [*(tape.text for tape in self.tapes), self.sensor.pair, *self.tags.values()]
+        for control, following in pairwise([*controls, self.look_again, self.notes]):
             self.setTabOrder(control, following)
-        self._plotted_pair.clear()
-        self._plotted_pair.addItems([pair.name for pair in pairs])
-        self._plotted_pair.setVisible(len(pairs) > 1)
 
     def _refresh(self) -> None:
         annotation = self._session.annotation
         if [tape.stickers for tape in self.tapes] != [pair.stickers for pair in annotation.pairs]:
             self._build_tapes()
-        for tape in self.tapes:
-            tape.refresh()
-        for word, chip in self.tags.items():
-            chip.setChecked(word in (annotation.environment, *annotation.surfaces))
-        approved = annotation.approved
-        self.approve.setText("Approved. Next scene  (G)" if approved else "Approve  (G)")
-        set_role(self.approve, "" if approved else "primary")
+        for word, made in self.tags.items():
+            made.setChecked(word in (annotation.environment, *annotation.surfaces))
+        self.look_again.setChecked(annotation.look_again)
+        self._refresh_verdict()
 
-    def _refresh_plot(self) -> None:
-        session, pair = self._session, self._plotted_pair.currentIndex()
+    def _refresh_verdict(self) -> None:
+        session = self._session
         if not session.is_open:
             return
-        sensor, unit = summarise_sensor(session.recording, session.annotation), session.preferences["unit"]
-        length_m = session.annotation.pairs[pair].length_m
-        self.plot.show_distances(sensor.frames, sensor.distances[pair], length_m, session.recording.numbers[-1], unit)
-        self._plot_heading.setText(f"Sensor, {unit}")
-        rsd = "no depth" if sensor.rsd is None else f"RSD {sensor.rsd:.3f}"
-        self.verdict.setText(f"{rsd} · {sensor.split}" if sensor.split else "")
-        set_role(self.verdict, "good" if sensor.split == "normal" else "warning")
+        for tape in self.tapes:
+            tape.refresh()
+        levels = {check.level for check in session.assessment.checks} if session.assessment else set()
+        if session.tracking.busy or not session.assessment:
+            text, role = ("Approved. Next scene  (G)", "") if session.annotation.approved else ("Approve  (G)", None)
+        elif "blocker" in levels:
+            text, role = "Cannot be approved yet", None
+        elif session.annotation.approved:
+            text, role = "Approved. Next scene  (G)", ""
+        else:
+            text, role = ("Approve with a reason…  (G)", "") if "warning" in levels else ("Approve  (G)", "primary")
+        self.approve.setText(text)
+        self.approve.setEnabled(role is not None)
+        set_role(self.approve, role or "")
+        self._checking.setText("checking…" if session.assessing.busy or session.tracking.busy else "")
+        self._fit_checks()

@@ -7,9 +7,16 @@ from PySide6.QtGui import QColor, QMouseEvent
 
 from pumpire_studio.core.lengths import METRES_PER_UNIT
 from pumpire_studio.core.metrics import DELTA_THRESHOLDS, Distances
+from pumpire_studio.gui.widgets.legends import Key
 from pumpire_studio.gui.widgets.theme import colours
 
 _BAND = DELTA_THRESHOLDS["delta_1.05"]
+LEGEND = (
+    Key("sensor", "accent", width=6, glyph="●"),
+    Key("tape", "good", height=1),
+    Key("±5%", "good", opacity=0.2),
+    Key("no depth", "warning", width=6, glyph="✕"),
+)
 
 
 class SensorPlot(pg.PlotWidget):
@@ -27,33 +34,26 @@ class SensorPlot(pg.PlotWidget):
             self.addItem(item)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.setFixedHeight(150)
+        self.setFixedHeight(124)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Sensor distance in each frame")
-        self.setToolTip(
-            "Dots: the sensor. Line: the tape, with its 5% band.\nCrosses: no depth. Click to go to a frame."
-        )
+        self.setToolTip("The sensor's distance in each frame. Click to go to one.")
         font = self.font()
         font.setPixelSize(10)
         for side in ("left", "bottom"):
             self.getAxis(side).setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=1, tickLength=-3)
 
     def show_distances(
-        self, frames: list[int], distances: Distances, length_m: float | None, last_frame: int, unit: str
+        self, frames: list[int], distances: Distances, length_m: float, last_frame: int, unit: str
     ) -> None:
         self._frames, per_unit = frames, float(METRES_PER_UNIT[unit])
         places, covered = np.array(frames), distances.covered
         values = distances.metres[covered] / per_unit
-        extent = list(values)
-        self.band.setVisible(length_m is not None)
-        self.tape.setVisible(length_m is not None)
-        if length_m:
-            tape = length_m / per_unit
-            self.tape.setPos(tape)
-            self.band.setRegion((tape / _BAND, tape * _BAND))
-            extent += [tape / _BAND**1.6, tape * _BAND**1.6]
-        low, high = min(extent, default=0), max(extent, default=1)
-        margin = 0.1 * (high - low) or 1
+        self.tape.setPos(tape := length_m / per_unit)
+        self.band.setRegion((tape / _BAND, tape * _BAND))
+        extent = [*values, tape / _BAND**1.6, tape * _BAND**1.6]
+        low, high = min(extent), max(extent)
+        margin = 0.1 * (high - low)
         self.readings.setData(places[covered], values)
         self.gaps.setData(places[~covered], np.full((~covered).sum(), low - margin))
         self.setRange(xRange=(0, max(1, last_frame)), yRange=(low - 1.5 * margin, high + margin), padding=0.03)

@@ -1,11 +1,13 @@
 """Where a pair's tape readings are typed."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QWidget
 
+from pumpire_studio.core.annotation import Pair
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.lengths import METRES_PER_UNIT, format_length, parse_length
 from pumpire_studio.gui.annotate.session import Session
@@ -71,11 +73,21 @@ class TapeField(QWidget):
         pair, unit = find_pair(self._session.annotation, self.stickers), self._session.preferences["unit"]
         self.unit.setCurrentText(unit)
         if pair and not self.text.isModified():
-            self.text.setText("; ".join(format_length(reading, unit) for reading in pair.readings_m))
-            several = pair.length_m and len(pair.readings_m) > 1
-            self._remark(
-                f"Mean of {len(pair.readings_m)}: {format_length(pair.length_m or 0, unit)}" if several else ""
-            )
+            stored = "; ".join(format_length(reading, unit) for reading in pair.readings_m)
+            if stored != self.text.text():  # setting it would undo the selection that the next key is to replace
+                self.text.setText(stored)
+            self._remark(" ".join(self._comparisons(pair, unit)))
+
+    def _comparisons(self, pair: Pair, unit: str) -> Iterator[str]:
+        """None before there is a reading, so that nobody copies the images' length."""
+        if pair.length_m is None:
+            return
+        if len(pair.readings_m) > 1:
+            yield f"Mean of {len(pair.readings_m)}: {format_length(pair.length_m, unit)}."
+        assessment = self._session.assessment
+        lengths = dict(zip(assessment.annotation.pairs, assessment.triangulated_m, strict=True)) if assessment else {}
+        if images_m := lengths.get(pair):
+            yield f"The images give about {format_length(round(images_m, 3), unit)}."
 
     def _enter(self) -> None:
         if self.commit():

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from pumpire_studio.core.camera import Point
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets import pictures
+from pumpire_studio.gui.widgets.legends import draw_depth_bar
 from pumpire_studio.gui.widgets.markers import OVER_PHOTO, draw_crosshair, draw_marker, draw_tag
 from pumpire_studio.gui.widgets.theme import colours
 from pumpire_studio.gui.widgets.viewport import Viewport, square_view
@@ -64,6 +65,9 @@ class FrameView(QWidget):
         session.opened.connect(self._start_over)
         session.moved.connect(self._follow)
         session.edited.connect(self.update)
+        session.redraw_wanted.connect(self.update)
+        session.cancelled.connect(self.abandon_drag)
+        session.zoom_wanted.connect(lambda factor: session.view == "frame" and self.zoom(factor))
 
     @property
     def viewport(self) -> Viewport:
@@ -90,6 +94,8 @@ class FrameView(QWidget):
 
     def show_depth(self, shown: bool) -> None:
         self._shows_depth = shown
+        if shown and self._session.is_open:
+            self._session.show("frame")
         self.update()
 
     def abandon_drag(self) -> None:
@@ -140,6 +146,11 @@ class FrameView(QWidget):
         if event.button() == Qt.MouseButton.MiddleButton or with_control:
             self._panned_from = pointer
             return
+        if session.tool:
+            if event.button() == Qt.MouseButton.LeftButton:
+                session.tool.press(self.viewport.to_image(pointer), self.viewport)
+            self.update()
+            return
         grabbed, was_current = self._sticker_at(pointer), session.sticker
         zoom = self._zoom
         session.go_to(session.frame, grabbed)
@@ -159,13 +170,18 @@ class FrameView(QWidget):
             view = self.viewport
             self._look_at(view.to_image(view.area.center() + self._panned_from - self._pointer), view.scale)
             self._panned_from = self._pointer
+        elif self._session.tool:
+            self._session.tool.move(self.viewport.to_image(self._pointer), self.viewport)
         elif self._press:
             self._press.move(self._pointer)
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        press, self._press, self._panned_from = self._press, None, None
-        if press and (press.dragged_to is not None or press.places_on_click):
+        press, panned = self._press, self._panned_from is not None
+        self._press = self._panned_from = None
+        if self._session.tool and event.button() == Qt.MouseButton.LeftButton and not panned:
+            self._session.tool.release(self.viewport.to_image(event.position()), self.viewport)
+        elif press and (press.dragged_to is not None or press.places_on_click):
             target = press.began if press.dragged_to is None else press.dragged_to
             self._session.place(self.viewport.to_image(target), wants_snap(self._session, event))
         self.update()
@@ -185,15 +201,22 @@ class FrameView(QWidget):
             view = self.viewport
             view.draw(painter, self._frame_image(self._shows_depth))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for sticker in self._session.annotation.stickers:
-                self._draw_label(painter, view, sticker)
+            for draw in (*self._session.overlays, self._draw_labels, self._session.tool and self._session.tool.draw):
+                if draw:
+                    painter.save()
+                    draw(painter, view)
+                    painter.restore()
             self._draw_captions(painter)
-            if self._session.preferences["loupe"]:
+            if self._session.preferences["loupe"] and not self._session.tool:
                 self._draw_loupe(painter, view)
 
     def _dragged_point(self) -> Point | None:
         target = self._press.dragged_to if self._press else None
         return None if target is None else self.viewport.to_image(target)
+
+    def _draw_labels(self, painter: QPainter, view: Viewport) -> None:
+        for sticker in self._session.annotation.stickers:
+            self._draw_label(painter, view, sticker)
 
     def _draw_label(self, painter: QPainter, view: Viewport, sticker: str) -> None:
         annotation, frame, current = self._session.annotation, self._session.frame, sticker == self._session.sticker
@@ -210,7 +233,9 @@ class FrameView(QWidget):
         captions = [f"{name} hidden" for name in annotation.stickers if annotation.state(frame, name) == "hidden"]
         if self._shows_depth and self._depth_range:
             near, far = (units * self._session.recording.info.depth_scale for units in self._depth_range)
-            captions.append(f"Depth: yellow {near:.2f} m, purple {far:.2f} m, dark none")
+            draw_depth_bar(painter, QPointF(self.width() - 10, self.height() - 9), near, far, "dark: no depth")
+        if annotation.ruled_out(frame):
+            captions.insert(0, "Not released")
         corner = QPointF(10, self.height() - 30)
         for caption in captions:
             corner = draw_tag(painter, corner, caption).topRight() + QPointF(6, 0)
