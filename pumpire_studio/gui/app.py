@@ -10,12 +10,11 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
-from platformdirs import user_log_path
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from pumpire_studio.core.progress import Progress, counted
-from pumpire_studio.gui.preferences import Preferences
+from pumpire_studio.gui.preferences import Preferences, log_path
 from pumpire_studio.gui.system import startup_advice
 from pumpire_studio.gui.widgets.controls import tell
 from pumpire_studio.gui.widgets.tasks import Task
@@ -83,7 +82,7 @@ class FaultReporter:
     def __init__(self, window: MainWindow) -> None:
         self._window = window
         self._box: QMessageBox | None = None
-        self.log_path = user_log_path("pumpire-studio", appauthor=False) / "window.log"
+        self.log_path = log_path()
 
     def __call__(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         sys.__excepthook__(kind, error, trace)

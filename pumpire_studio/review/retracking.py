@@ -8,6 +8,11 @@ TRACK_STEP = "Track"
 """The name of the undo step that a person's own request to track makes."""
 
 
+def may_be_found(annotation: Annotation) -> bool:
+    """The stickers are looked for with no click only in a scene that has no label at all, when it is opened."""
+    return not annotation.labels
+
+
 def needs_tracking(annotation: Annotation, under_way: Annotation | None = None) -> bool:
     """`under_way` is what a run that has not yet ended started from: it is left to finish if it will still serve."""
     if annotation.approved or awaiting_click(annotation):

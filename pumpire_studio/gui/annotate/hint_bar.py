@@ -8,6 +8,7 @@ from pumpire_studio.gui.widgets.controls import button, plain_label, row, set_ro
 from pumpire_studio.gui.widgets.waiting import ProgressBar
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
+from pumpire_studio.review.retracking import may_be_found
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
 
 
@@ -40,14 +41,17 @@ class HintBar(QWidget):
         self._refresh()
 
     def _reconsider(self) -> None:
+        annotation = self._session.annotation
+        labels = (label for frame in annotation.chosen for label in annotation.labels.get(frame, {}).values())
+        found = "The stickers were found by machine. " * any(label.origin == "found" for label in labels)
         self._next_step = {
             "needs tracking": ("The labels are not up to date with your clicks. Press T to track.", "warning"),
             "too few frames": (f"A release needs {FEWEST_FRAMES} frames that show every sticker.", "warning"),
-            "needs length": ("Enter the tape length, on the right. L goes to its field.", ""),
-            "has doubts": ("Some labels are in doubt. Press N to go to the next.", "warning"),
-            "to review": ("Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
+            "needs length": (f"{found}Enter the tape length, on the right. L goes to its field.", ""),
+            "has doubts": (f"{found}Some labels are in doubt. Press N to go to the next.", "warning"),
+            "to review": (f"{found}Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
             "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
-        }.get(status_of(self._session.annotation), ("", ""))
+        }.get(status_of(annotation), ("", ""))
         self.announce("")
 
     def _message(self) -> tuple[str, str]:
@@ -61,18 +65,21 @@ class HintBar(QWidget):
         if session.range:
             first, last = session.range
             return f"Frames {first}–{last} are selected. X excludes or restores them, and Esc lets go.", ""
+        if session.is_finding:
+            return "Looking for the red and blue stickers… You may also click the centre of sticker A.", "muted"
         if session.tracking.busy:
             lacks_length = any(pair.length_m is None for pair in session.annotation.pairs)
             return ("Tracking… Meanwhile, enter the tape length.", "") if lacks_length else ("Tracking…", "muted")
         if label and label.state == "doubtful":
-            reason = (label.doubt or "").rstrip(".")
+            reason = (label.reason or "").rstrip(".")
             return (
                 f"{session.sticker} is in doubt: {reason}. Drag it to the centre; Y accepts it, H hides it.",
                 "warning",
             )
         if waiting := awaiting_click(session.annotation):
             if session.sticker in waiting:
-                return f"Click the centre of sticker {session.sticker}, in any frame that shows it clearly.", ""
+                why = session.why_click if may_be_found(session.annotation) else ""
+                return f"Click the centre of sticker {session.sticker}, in any frame that shows it clearly. {why}", ""
             return f"Press {session.annotation.stickers.index(waiting[0]) + 1}, then click sticker {waiting[0]}.", ""
         return self._next_step
 

@@ -95,7 +95,7 @@ class ScenePage(QWidget):
         switches = [tool_button(action) for _, action in self._views.values()]
         self._worded = [*switches, track := tool_button(self.labelling.track)]
         aids = (self._undo, self._redo, self.depth_overlay, self.labelling.snap)
-        tools = row(*(tool_button(action, flat=True) for action in aids), spacing=0)
+        tools = row(*(tool_button(action, flat=True) for action in aids), spacing=2)
         self._header = QFrame()
         self._header.setProperty("role", "panel")
         parts = (self.title, self._simulated, None, row(*switches, spacing=3), tools, track)

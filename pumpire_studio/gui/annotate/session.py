@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.errors import PumpireError, explain
+from pumpire_studio.core.labels import TrackerName
+from pumpire_studio.core.progress import Progress
 from pumpire_studio.gui.annotate.tool import Overlay, Tool
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.widgets.tasks import LatestTask, stop_tasks
@@ -17,8 +19,14 @@ from pumpire_studio.review.checks.assessment import Assessment, assess
 from pumpire_studio.review.edits.editor import Editor, UndoStep, Unsaved
 from pumpire_studio.review.edits.frame_edits import exclude_range
 from pumpire_studio.review.edits.label_edits import place
-from pumpire_studio.review.propagation import Propagation, awaiting_click, click
-from pumpire_studio.review.retracking import TRACK_STEP, may_track_after, needs_tracking, outdates_tracking
+from pumpire_studio.review.propagation import NeedsClick, Propagation, awaiting_click, click
+from pumpire_studio.review.retracking import (
+    TRACK_STEP,
+    may_be_found,
+    may_track_after,
+    needs_tracking,
+    outdates_tracking,
+)
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit, Scene
 
@@ -57,6 +65,8 @@ class Session(QObject):
         self._vetted: set[int] | None = None
         self.assessment: Assessment | None = None
         self.save_fault = ""
+        self.why_click = ""
+        """Why the stickers were not found without one."""
         self.drafts: list[Callable[[], str]] = []
         """Each saves what is typed into a field but not yet entered, or gives the reason why it cannot."""
         self.tracking, self.assessing, self.warming = LatestTask(self), LatestTask(self), LatestTask(self)
@@ -86,6 +96,11 @@ class Session(QObject):
         return self.annotation.position(self.frame, self.sticker)
 
     @property
+    def is_finding(self) -> bool:
+        """Whether the stickers are being looked for with no click."""
+        return self.tracking.busy and self._tracking_from is not None and may_be_found(self._tracking_from)
+
+    @property
     def unseen(self) -> list[int]:
         """The frames that have entered the choice since the person first excluded one, and were not yet shown whole."""
         return [] if self._vetted is None else [frame for frame in self.annotation.chosen if frame not in self._vetted]
@@ -94,7 +109,7 @@ class Session(QObject):
         self.close()
         self.editor = Editor(Scene(folder))
         self._propagation = Propagation(self.recording)
-        self.is_open, self.assessment, self.save_fault = True, None, ""
+        self.is_open, self.assessment, self.save_fault, self.why_click = True, None, "", ""
         self.range = self.tool = self._vetted = None
         self.frame = (self.annotation.chosen or self.recording.numbers)[0]
         self.sticker = (awaiting_click(self.annotation) or self.annotation.stickers)[0]
@@ -102,8 +117,10 @@ class Session(QObject):
         self.edited.emit()
         self.moved.emit()
         self._settle()
-        if not self.annotation.approved and not self.tracking.busy:
-            self.warming.request(partial(self._propagation.warm_up, self.annotation))
+        if may_be_found(self.annotation):
+            self._start_tracking(partial(self.editor.backdate, since=None))
+        elif not self.annotation.approved and not self.tracking.busy:
+            self._warm_up()
 
     def close(self) -> None:
         if self.is_open:
@@ -231,8 +248,11 @@ class Session(QObject):
 
     def _start_tracking(self, keep: Callable[[Edit], None]) -> None:
         self._tracking_from, self._keep_tracked = self.annotation, keep
-        self.tracking.request(partial(self._propagation.track, self.annotation, self.preferences["tracker"]))
+        self.tracking.request(partial(_track, self._propagation, self.annotation, self.preferences["tracker"]))
         self.assessing.cancel()
+
+    def _warm_up(self) -> None:
+        self.warming.request(partial(self._propagation.warm_up, self.annotation))
 
     def _travel(self, action: Callable[[], None], step: UndoStep) -> None:
         self.is_nudging = False
@@ -262,6 +282,9 @@ class Session(QObject):
 
     def _settle(self, may_track: bool = True) -> None:
         self.settled.emit()
+        if self.is_finding and not may_be_found(self.annotation):  # the person has begun to click
+            self.tracking.cancel()
+            self._warm_up()
         if may_track and needs_tracking(self.annotation, self._tracking_from if self.tracking.busy else None):
             last_step = self.editor.undoable[-1] if self.editor.undoable else None
             self._start_tracking(partial(self.editor.backdate, since=last_step))
@@ -270,7 +293,11 @@ class Session(QObject):
     def _has_missing(self) -> bool:
         return any("missing" in self.annotation.states(frame) for frame in self.annotation.chosen)
 
-    def _take_tracked(self, merge: Edit) -> None:
+    def _take_tracked(self, merge: Edit | NeedsClick) -> None:
+        if isinstance(merge, NeedsClick):
+            self.why_click = str(merge)
+            self._warm_up()
+            return
         had_missing = self._has_missing()
         self._change(partial(self._keep_tracked, merge))
         self.settled.emit()
@@ -284,3 +311,12 @@ class Session(QObject):
     def _take_assessment(self, assessment: Assessment) -> None:
         self.assessment = assessment
         self.assessed.emit()
+
+
+def _track(
+    propagation: Propagation, annotation: Annotation, tracker: TrackerName, progress: Progress
+) -> Edit | NeedsClick:
+    try:
+        return propagation.track(annotation, tracker, progress)
+    except NeedsClick as answer:
+        return answer

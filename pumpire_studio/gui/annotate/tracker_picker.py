@@ -1,11 +1,13 @@
 """Choosing what proposes the labels."""
 
+import os
 from functools import partial
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
 from pumpire_studio.core.labels import TRACKERS
+from pumpire_studio.core.torch_device import DEVICE_VARIABLE
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.widgets.menus import command, toggle
 from pumpire_studio.gui.widgets.waiting import open_once
@@ -22,6 +24,7 @@ class TrackerPicker(QObject):
         self.choices = {name: toggle(menu, _TITLES[name], (), False, partial(self._choose, name)) for name in TRACKERS}
         menu.addSeparator()
         command(menu, "Set up CoTracker3…", (), self._set_up_cotracker)
+        toggle(menu, "Use the processor, not the GPU", (), os.environ.get(DEVICE_VARIABLE) == "cpu", _use_processor)
         self._show_choice()
 
     def _set_up_cotracker(self) -> None:
@@ -45,3 +48,7 @@ class TrackerPicker(QObject):
     def _show_choice(self) -> None:
         for tracker, action in self.choices.items():
             action.setChecked(tracker == self._preferences["tracker"])
+
+
+def _use_processor(on: bool) -> None:
+    os.environ[DEVICE_VARIABLE] = "cpu" if on else ""

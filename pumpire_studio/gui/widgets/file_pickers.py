@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
+
+from pumpire_studio.gui.widgets.controls import tell
 
 Chosen = Callable[[Path], object]
 _Mode = QFileDialog.FileMode
@@ -31,6 +34,11 @@ def pick_new_file(parent: QWidget, title: str, chosen: Chosen, proposal: Path, k
     picker.selectFile(proposal.name)
     picker.filterSelected.connect(lambda kind: picker.setDefaultSuffix(suffixes[kind]))
     picker.open()
+
+
+def show_folder(parent: QWidget, folder: Path) -> None:
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):
+        tell(parent, "Show the folder", f"No file manager could be started. The folder is\n{folder}")
 
 
 def _picker(parent: QWidget, title: str, chosen: Chosen, mode: _Mode, start: Path | None = None) -> QFileDialog:

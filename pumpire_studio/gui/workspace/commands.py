@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QApplication, QLayout, QMenu, QMenuBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.gui.preferences import proposed_workspace
-from pumpire_studio.gui.widgets.controls import row, tell, tool_button
-from pumpire_studio.gui.widgets.file_pickers import pick_folder
-from pumpire_studio.gui.widgets.menus import ShortcutSheet, command, toggle
-from pumpire_studio.gui.widgets.theme import apply_theme
+from pumpire_studio.gui.widgets.controls import tell
+from pumpire_studio.gui.widgets.file_pickers import pick_folder, show_folder
+from pumpire_studio.gui.widgets.menus import command
 from pumpire_studio.gui.widgets.waiting import open_once, run_with_dialog
 from pumpire_studio.gui.workspace.session import WorkspaceSession
 from pumpire_studio.scenes.scene import is_scene
@@ -30,9 +28,12 @@ class WorkspaceCommands(QObject):
         super().__init__(window)
         self._workspace, self._window = workspace, window
         command(menu, "Open a workspace…", ("Ctrl+O",), self.choose_workspace)
+        self.recent = menu.addMenu("Open a recent one")
+        self.recent.aboutToShow.connect(self._list_recent)
         command(menu, "Open the demo", (), self.demo)
+        command(menu, "Show its folder", (), self._show_folder)
         menu.addSeparator()
-        self._buttons = [
+        self.main = [
             command(menu, "Record…", ("Ctrl+R",), self.record, "record"),
             command(menu, "Import…", ("Ctrl+I",), self.import_sources, "import"),
             command(menu, "Export…", ("Ctrl+E",), self.export, "export"),
@@ -41,30 +42,30 @@ class WorkspaceCommands(QObject):
         menu.addSeparator()
         command(menu, "Quit", ("Ctrl+Q",), window.close)
 
-    def add_window_menu(self, bar: QMenuBar) -> None:
-        menu = bar.addMenu("Wi&ndow")
-        themes = QActionGroup(menu)
-        for name in ("system", "light", "dark"):
-            on = self._workspace.preferences["theme"] == name
-            themes.addAction(toggle(menu, f"{name.title()} theme", (), on, partial(self._choose_theme, name)))
-        menu.addSeparator()
-        command(menu, "Shortcuts", ("?", "F1"), lambda: ShortcutSheet(bar, self._window).open())
-
-    def button_rows(self) -> tuple[QLayout, QLayout]:
-        buttons = [tool_button(action, with_text=True) for action in self._buttons]
-        for made in buttons:
-            made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        return row(*buttons[:2]), row(*buttons[2:])
-
-    def open_workspace(self, folder: Path, remember: bool = True) -> None:
+    def open_workspace(self, folder: Path, is_demo: bool = False) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._workspace.open(folder, remember)
+            self._workspace.open(folder, is_demo)
         except (PumpireError, OSError) as error:
             tell(self._window, "Open a workspace", explain(error))
 
     def use_proposed_workspace(self) -> None:
         self.open_workspace(proposed_workspace())
+
+    def leave_demo(self) -> None:
+        recent = self._workspace.preferences.recent_workspaces()
+        self.open_workspace(recent[0] if recent else proposed_workspace())
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for folder in self._workspace.preferences.recent_workspaces():
+            command(self.recent, str(folder).replace("&", "&&"), (), partial(self.open_workspace, folder))
+        if self.recent.isEmpty():
+            self.recent.addAction("None yet").setEnabled(False)
+
+    def _show_folder(self) -> None:
+        if workspace := self._require_workspace():
+            show_folder(self._window, workspace)
 
     def choose_workspace(self) -> None:
         pick_folder(self._window, "Open a workspace", self.open_workspace, self._workspace.folder or Path.home())
@@ -73,7 +74,7 @@ class WorkspaceCommands(QObject):
         from pumpire_studio import demo
 
         make = partial(demo.make_demo, folder or demo.default_folder())
-        run_with_dialog(self._window, "Making the demo", make, partial(self.open_workspace, remember=False))
+        run_with_dialog(self._window, "Making the demo", make, partial(self.open_workspace, is_demo=True))
 
     def record(self) -> None:
         from pumpire_studio.gui.record.dialog import RecordDialog
@@ -86,9 +87,9 @@ class WorkspaceCommands(QObject):
     def import_sources(self, sources: Sequence[Path] = ()) -> None:
         from pumpire_studio.gui.transfer.import_dialog import ImportDialog
 
-        if workspace := self._require_workspace():
+        if workspace := self._require_saved("Import"):
             dialog = ImportDialog(workspace, self._window, list(sources))
-            dialog.imported.connect(self._workspace.select)
+            dialog.imported.connect(self._workspace.reopen)
             open_once(dialog)
 
     def take_dropped(self, paths: Sequence[Path]) -> None:
@@ -100,9 +101,7 @@ class WorkspaceCommands(QObject):
     def export(self) -> None:
         from pumpire_studio.gui.transfer.export_dialog import ExportDialog
 
-        if fault := self._workspace.scene.save_pending():
-            tell(self._window, "Export", f"{fault}\n\nA release is made from what is saved, so mend that first.")
-        elif workspace := self._require_workspace():
+        if workspace := self._require_saved("Export"):
             dialog = ExportDialog(workspace, self._workspace.preferences, self._window)
             dialog.exported.connect(self._score)
             open_once(dialog)
@@ -132,12 +131,13 @@ class WorkspaceCommands(QObject):
         if workspace.scene.folder == folder.resolve():
             workspace.scene.show_frame(frame)
 
+    def _require_saved(self, title: str) -> Path | None:
+        if fault := self._workspace.scene.save_pending():
+            tell(self._window, title, f"{fault}\n\n{title} works on what is saved, so mend that first.")
+            return None
+        return self._require_workspace()
+
     def _require_workspace(self) -> Path | None:
         if not self._workspace.folder:
             tell(self._window, "Pumpire Studio", "Choose a workspace first.")
         return self._workspace.folder
-
-    def _choose_theme(self, name: str, on: bool) -> None:
-        self._workspace.preferences["theme"] = name
-        if isinstance(app := QApplication.instance(), QApplication):
-            apply_theme(app, name)

@@ -13,6 +13,7 @@ from pumpire_studio.gui.widgets.menus import command
 from pumpire_studio.gui.widgets.tasks import stop_tasks
 from pumpire_studio.gui.widgets.theme import icon
 from pumpire_studio.gui.workspace.commands import WorkspaceCommands
+from pumpire_studio.gui.workspace.help import add_help_menu, add_window_menu
 from pumpire_studio.gui.workspace.notices import Notices
 from pumpire_studio.gui.workspace.scene_files import SceneFiles
 from pumpire_studio.gui.workspace.session import WorkspaceSession
@@ -28,10 +29,11 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = WorkspaceSession(preferences, self)
         self.session = workspace.scene
         self.commands = WorkspaceCommands(workspace, bar.addMenu("&Workspace"), self)
-        self.sidebar = Sidebar(workspace, *self.commands.button_rows())
+        self.sidebar = Sidebar(workspace, self.commands)
         self._add_scene_menu()
         self.page, self.notice = ScenePage(self.session, bar), Notices(workspace, self.commands)
-        self.commands.add_window_menu(bar)
+        add_window_menu(bar, preferences, self.sidebar)
+        add_help_menu(bar)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.notice)
         self.pages.addWidget(self.page)
@@ -55,7 +57,6 @@ class MainWindow(QMainWindow):
         self.pages.setCurrentWidget(page)
         for menu in self.page.menus:
             menu.menuAction().setEnabled(page is self.page)
-        self.sidebar.setVisible(self.workspace.folder is not None)
         folders = (self.session.folder if page is self.page else None, self.workspace.folder)
         self.setWindowTitle(" – ".join([*(folder.name for folder in folders if folder), "Pumpire Studio"]))
 
@@ -63,7 +64,7 @@ class MainWindow(QMainWindow):
         menu = self.menuBar().addMenu("&Scene")
         command(menu, "Next scene", ("PgDown",), lambda: self.workspace.step(1))
         command(menu, "Previous scene", ("PgUp",), lambda: self.workspace.step(-1))
-        command(menu, "Search", ("Ctrl+F",), self.sidebar.search.setFocus)
+        command(menu, "Search", ("Ctrl+F",), self.sidebar.start_search)
         menu.addSeparator()
         self.sidebar.scenes.addActions(SceneFiles(self.workspace, menu, self).commands)
         self.sidebar.scenes.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.widgets.controls import TextPrompt, confirm, tell
+from pumpire_studio.gui.widgets.file_pickers import show_folder
 from pumpire_studio.gui.widgets.menus import command
 from pumpire_studio.gui.widgets.waiting import run_with_dialog
 from pumpire_studio.gui.workspace.session import WorkspaceSession
@@ -27,6 +28,7 @@ class SceneFiles(QObject):
 
         self.commands = [
             command(menu, "Rename the scene…", ("F2",), partial(on_selected, self._ask_name)),
+            command(menu, "Show its folder", (), partial(on_selected, partial(show_folder, window))),
             command(menu, "Drop its unchosen frames…", (), partial(on_selected, self._ask_to_drop)),
             command(menu, "Move it to the trash…", ("Ctrl+Del",), partial(on_selected, self._ask_to_trash)),
         ]

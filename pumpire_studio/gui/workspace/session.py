@@ -28,6 +28,7 @@ class WorkspaceSession(QObject):
         super().__init__(parent)
         self.preferences = preferences
         self.folder: Path | None = None
+        self.is_demo = False
         self.selected: Path | None = None
         self.fault = ""
         self.scene, self.listing = Session(preferences, self), Listing(self)
@@ -36,16 +37,16 @@ class WorkspaceSession(QObject):
         self.scene.settled.connect(self._summarise_soon.start)
         self.scene.closing.connect(self._summarise_open_scene)
 
-    def open(self, folder: Path, remember: bool = True) -> None:
+    def open(self, folder: Path, is_demo: bool = False) -> None:
         """A scene's folder stands for the workspace around it."""
         folder = folder.resolve()
         workspace = folder.parent if is_scene(folder) else folder
         scenes = scene_folders(workspace)
-        if not self.leave_scene(then=partial(self.open, folder, remember)):
+        if not self.leave_scene(then=partial(self.open, folder, is_demo)):
             return
-        self.folder = workspace
-        if remember:
-            self.preferences["workspace"] = str(workspace)
+        self.folder, self.is_demo = workspace, is_demo
+        if not is_demo:
+            self.preferences.remember_workspace(workspace)
         self.opened.emit()
         wanted = (folder, Path(self.preferences["scene"] or "."), *scenes)
         self.select(next((scene for scene in wanted if scene in scenes), None))
@@ -60,6 +61,11 @@ class WorkspaceSession(QObject):
                 self._open_scene(folder)
         self.list_scenes()
         self.scene_selected.emit()
+
+    def reopen(self, folder: Path) -> None:
+        """For a scene whose files were replaced, which its open session would not notice."""
+        if self.leave_scene(then=partial(self.select, folder)):
+            self.select(folder)
 
     def step(self, way: int) -> None:
         if scenes := self.listing.following(self.selected, way):

@@ -1,20 +1,26 @@
 """The workspace at a glance: search, filter, the scenes and their counts."""
 
-from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QLineEdit
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSizePolicy
 
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
-from pumpire_studio.gui.widgets.controls import ElidedLabel, column, plain_label, reach_by_tab, row
+from pumpire_studio.gui.widgets.controls import ElidedLabel, button, column, plain_label, reach_by_tab, row, tool_button
+from pumpire_studio.gui.workspace.commands import WorkspaceCommands
 from pumpire_studio.gui.workspace.scene_list import SceneList
 from pumpire_studio.gui.workspace.session import WorkspaceSession
 from pumpire_studio.review.overview import tally
 
+_DEMO = "The demo is disposable: change or delete anything. Keep your own scenes in another workspace."
+
 
 class Sidebar(QFrame):
-    def __init__(self, workspace: WorkspaceSession, above: QLayout, below: QLayout) -> None:
+    def __init__(self, workspace: WorkspaceSession, commands: WorkspaceCommands) -> None:
         super().__init__()
         self._workspace = workspace
         self.setProperty("role", "panel")
-        self.setFixedWidth(244)
+        self.setFixedWidth(232)
+        self.hide()
         self.title, self.counts = ElidedLabel("title"), plain_label(role="muted", wrap=True)
         self.title.setMinimumHeight(28)
         self.scenes = SceneList(workspace)
@@ -25,13 +31,32 @@ class Sidebar(QFrame):
             self.kind.addItem(word, word)
         self.kind.setAccessibleName("Filter")
         reach_by_tab(self.kind)
-        parts = (self.title, above, row(self.search, self.kind), self.scenes, self.counts, below)
+        self.demo_note, self.leave_demo = QFrame(), button("Leave the demo", commands.leave_demo)
+        self.demo_note.setProperty("role", "note")
+        self.demo_note.setLayout(column(plain_label(_DEMO, wrap=True), self.leave_demo, margins=(8, 8)))
+        buttons = [tool_button(action, with_text=True) for action in commands.main]
+        for made in buttons:
+            made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        above, below = row(*buttons[:2]), row(*buttons[2:])
+        parts = (self.title, above, row(self.search, self.kind), self.scenes, self.demo_note, self.counts, below)
         self.setLayout(column(*parts, spacing=8, margins=(10, 10)))
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._select_first)
         self.kind.currentIndexChanged.connect(self._search)
-        workspace.opened.connect(lambda: self.title.setText(workspace.folder.name if workspace.folder else ""))
+        workspace.opened.connect(self._start)
         workspace.listing.changed.connect(self._count)
+
+    def start_search(self) -> None:
+        self.setVisible(self._workspace.folder is not None)
+        self.search.setFocus()
+
+    def _start(self) -> None:
+        folder = self._workspace.folder or Path()
+        self.title.setText(folder.name)
+        self.demo_note.setVisible(self._workspace.is_demo)
+        self.search.clear()
+        self.kind.setCurrentIndex(0)
+        self.show()
 
     def _search(self) -> None:
         self._workspace.listing.search(self.search.text(), self.kind.currentData())

@@ -12,6 +12,7 @@ from pumpire_studio.gui.widgets.controls import button, clear_layout, column, pl
 from pumpire_studio.gui.widgets.theme import icon
 from pumpire_studio.review.checks.assessment import Variety
 from pumpire_studio.review.checks.check import Check
+from pumpire_studio.review.edits.frame_edits import trim
 
 Remedy = tuple[str, Callable[[], object]]
 """A button's words, and what it does."""
@@ -46,7 +47,7 @@ class CheckList(QScrollArea):
         super().__init__(widgetResizable=True)
         self._session = session
         self.findings: dict[str, Finding] = {}
-        self.remedies: dict[str, Callable[[Check], Remedy]] = {}
+        self.remedies: dict[str, Remedy] = {}
         """By a check's code."""
         self._rows, body = column(spacing=0), QFrame()
         body.setProperty("role", "panel")
@@ -69,8 +70,7 @@ class CheckList(QScrollArea):
             if all(check.level == "note" for check in assessment.checks):
                 self._add("usable", Finding("check", "Usable: nothing stands in the way."))
             for check in assessment.checks:
-                remedy = self.remedies[check.code](check) if check.code in self.remedies else None
-                self._add(check.code, finding := Finding(check.level, check.message, remedy))
+                self._add(check.code, finding := Finding(check.level, check.message, self._remedy(check)))
                 if check.frames:
                     finding.setProperty("role", "link")
                     finding.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -78,6 +78,13 @@ class CheckList(QScrollArea):
                     finding.clicked.connect(partial(self._visit, check))
             if variety := _describe(assessment.variety):
                 self._add("variety", Finding("note", variety))
+
+    def _remedy(self, check: Check) -> Remedy | None:
+        if span := check.trim:
+            return f"Keep only frames {span[0]}–{span[1]}", partial(
+                self._session.apply, "Trim", partial(trim, span=span)
+            )
+        return self.remedies.get(check.code)
 
     def _add(self, code: str, finding: Finding) -> None:
         self._rows.addWidget(finding)

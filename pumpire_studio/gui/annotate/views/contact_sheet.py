@@ -24,7 +24,7 @@ from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.annotate.views.frame_view import Press, hide_current, wants_snap
 from pumpire_studio.gui.widgets.controls import row
 from pumpire_studio.gui.widgets.markers import draw_crosshair, draw_marker
-from pumpire_studio.gui.widgets.pictures import magnified
+from pumpire_studio.gui.widgets.pictures import crosshaired, magnified
 from pumpire_studio.gui.widgets.theme import colours
 from pumpire_studio.gui.widgets.viewport import Viewport, square_view
 
@@ -235,7 +235,7 @@ class ContactSheet(QWidget):
         side = round(tile.area.width() * self.devicePixelRatioF())
         key = (tile.frame, view.centre, tile.area.width() / view.scale / 2, side)
         if key not in self._crops and time.monotonic() < deadline:
-            self._crops[key] = magnified(self._session.recording, *key)
+            self._crops[key] = crosshaired(magnified(self._session.recording, *key))
         self.complete &= key in self._crops
         return self._crops.get(key)
 
@@ -245,14 +245,15 @@ class ContactSheet(QWidget):
         view = self.viewport(tile)
         if crop := self._crop(tile, view, deadline) if view else None:
             painter.drawImage(area, crop)
-            dragged = self._press.dragged_to if current and self._press else None
-            draw_crosshair(painter, area.center() if dragged is None else dragged, area.width() / 2, gap=2)
+            if current and self._press and self._press.dragged_to is not None:
+                draw_crosshair(painter, self._press.dragged_to, area.width() / 4, gap=2)
         else:
             painter.fillRect(area, QColor(theme.raised))
             painter.setPen(QColor(theme.muted))
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, {"hidden": "hidden", "missing": "?"}.get(state, ""))
         if state in ("manual", "doubtful"):
-            draw_marker(painter, area.topRight() + QPointF(-9, 9), 3.5, state, bold=True)
+            radius = min(3.5, area.width() / 14)
+            draw_marker(painter, area.topRight() + QPointF(-2, 2) * (radius + 0.5), radius, state, bold=radius > 3)
         if state == "doubtful":
             painter.setPen(QPen(QColor(theme.warning), 3, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(area.adjusted(1.5, 1.5, -1.5, -1.5))

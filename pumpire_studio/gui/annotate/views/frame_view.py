@@ -226,7 +226,11 @@ class FrameView(QWidget):
             centre, radius = view.to_screen(position), 6 + view.scale * annotation.apparent_radius(frame, sticker)
             draw_marker(painter, centre, radius, state, bold=current)
             draw_crosshair(painter, centre, radius, gap=3)
-            draw_tag(painter, centre + QPointF(radius + 3, -radius - 16), sticker, OVER_PHOTO.of_state(state))
+            label = annotation.label(frame, sticker)
+            name = (
+                f"{sticker} · found by machine" if label and label.origin == "found" and state != "manual" else sticker
+            )
+            draw_tag(painter, centre + QPointF(radius + 3, -radius - 16), name, OVER_PHOTO.of_state(state))
 
     def _draw_captions(self, painter: QPainter) -> None:
         annotation, frame = self._session.annotation, self._session.frame
