@@ -108,9 +108,15 @@ class Annotation(Stored):
             raise ValueError("the trim ends before it starts")
         return self
 
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return (self.environment, *self.surfaces) if self.environment else self.surfaces
+
+    def trims_off(self, frame: int) -> bool:
+        return self.trim is not None and not self.trim[0] <= frame <= self.trim[1]
+
     def ruled_out(self, frame: int) -> bool:
-        """Excluded or trimmed off."""
-        return frame in self.excluded or (self.trim is not None and not self.trim[0] <= frame <= self.trim[1])
+        return frame in self.excluded or self.trims_off(frame)
 
     def label(self, frame: int, sticker: str) -> Label | None:
         return self.labels.get(frame, {}).get(sticker)

@@ -12,6 +12,10 @@ from pumpire_studio.core.limits import MAX_JSON_BYTES
 Model = TypeVar("Model", bound=BaseModel)
 
 
+class NewerFormat(PumpireError):
+    """The file may be perfectly sound."""
+
+
 class Record(BaseModel):
     """Immutable plain data."""
 
@@ -53,10 +57,10 @@ def parse_json(content: bytes | str, source: object) -> Any:
 
 
 def validate(model: type[Model], data: object, source: object, newest_version: int | None = None) -> Model:
-    """A file of a format past `newest_version` may be perfectly sound, and is not blamed for failing to fit."""
+    """A file of a format past `newest_version` is not blamed for failing to fit."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if newest_version and isinstance(version, int) and version > newest_version:
-        raise PumpireError(f"{source} was written by a newer Pumpire Studio (format {version}); upgrade to open it.")
+        raise NewerFormat(f"{source} was written by a newer Pumpire Studio (format {version}); upgrade to open it.")
     try:
         return model.model_validate(data)
     except ValidationError as error:

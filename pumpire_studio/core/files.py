@@ -1,12 +1,14 @@
 """Files and folders that appear whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,8 +19,32 @@ from pumpire_studio.core.errors import PumpireError
 PARTIAL_PREFIX = ".pumpire-partial-"
 _PATIENCE_S = 2
 _FOLDER_PATIENCE_S = 20  # a virus scanner may be reading all of it, and giving up discards minutes of work
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 Result = TypeVar("Result")
+
+
+class CannotLock(PumpireError):
+    """Some network drives have no locks."""
+
+
+@contextmanager
+def file_lock(path: Path, patience_s: float = -1) -> Iterator[None]:
+    """Raises filelock's `Timeout` if another program holds it for longer than `patience_s`."""
+    lock = FileLock(path, timeout=patience_s, fallback_to_soft=False)  # a soft lock would outlive a killed program
+    try:
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        raise CannotLock(
+            f"The drive of {path.parent} cannot lock files, so two programs could overwrite each other's work there; "
+            "copy it to a local drive."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def patiently(action: Callable[[], Result], patience_s: float = _PATIENCE_S) -> Result:
@@ -57,6 +83,10 @@ def write_atomically(destination: Path, content: bytes) -> None:
         aside.write_bytes(content)
 
 
+def modified_at(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
 def flush_to_disk(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
@@ -72,7 +102,9 @@ def staged_folder(destination: Path) -> Iterator[Path]:
     holder = destination.with_name(PARTIAL_PREFIX + secrets.token_hex(6))
     holder.mkdir()
     try:
-        with FileLock(holder / "lock"):
+        with ExitStack() as held:
+            with suppress(CannotLock):  # it only guards against `_remove_abandoned`, which then cannot lock either
+                held.enter_context(file_lock(holder / "lock"))
             (content := holder / "content").mkdir()
             yield content
             refuse_existing(destination)
@@ -92,7 +124,7 @@ def refuse_existing(destination: Path) -> None:
 def _remove_abandoned(parent: Path) -> None:
     """A killed writer can leave gigabytes behind. A living one still holds its lock."""
     for content in parent.glob(f"{PARTIAL_PREFIX}*/content"):
-        with suppress(OSError):  # filelock's Timeout is one
-            with FileLock(content.with_name("lock"), timeout=0):
+        with suppress(OSError, CannotLock):  # filelock's Timeout is an OSError
+            with file_lock(content.with_name("lock"), patience_s=0):
                 shutil.rmtree(content)
             shutil.rmtree(content.parent)

@@ -38,6 +38,11 @@ def parse_length(text: str, default_unit: str | None = None) -> float:
     return check_length(metres)
 
 
+def parse_readings(text: str, default_unit: str | None = None) -> list[float]:
+    """Metres from any number of lengths, parted by semicolons."""
+    return [parse_length(part, default_unit) for part in text.replace("；", ";").split(";") if part.strip()]
+
+
 def check_length(metres: float) -> float:
     if metres == 0:
         raise PumpireError("A length of zero cannot lie between two stickers.")

@@ -10,14 +10,17 @@ class NeedsReason(PumpireError):
 
 
 def approve(annotation: Annotation, assessment: Assessment, reason: str | None = None) -> Annotation:
-    if annotation.digest() != assessment.annotation.digest():
+    if _what_is_checked(annotation) != _what_is_checked(assessment.annotation):
         raise PumpireError("The scene changed while it was being checked; look at it again.")
     if blockers := [check.message for check in assessment.checks if check.level == "blocker"]:
         raise PumpireError(f"Cannot approve: {' '.join(blockers)}")
     reason = (reason or "").strip()
     warnings = [check for check in assessment.checks if check.level == "warning"]
-    if annotation.approved and not reason:
-        return annotation
+    if not reason and annotation.approval and annotation.approved:
+        # It stands, unless a check has since been added, or has found something that the approval does not cover.
+        warnings = [check for check in warnings if check.code not in annotation.approval.overridden]
+        if not warnings:
+            return annotation
     if warnings and not reason:
         doubts = any(check.code == "doubtful-labels" for check in warnings)
         caution = " An override releases the doubtful labels as they stand." * doubts
@@ -25,6 +28,10 @@ def approve(annotation: Annotation, assessment: Assessment, reason: str | None =
     overridden = tuple(dict.fromkeys(check.code for check in warnings))
     approval = Approval(digest=annotation.digest(), override_reason=reason or None, overridden=overridden)
     return annotation.but(approval=approval)
+
+
+def _what_is_checked(annotation: Annotation) -> tuple[object, ...]:
+    return annotation.digest(), annotation.masks, annotation.dismissed_faces, annotation.audit, annotation.stale
 
 
 def withdraw(annotation: Annotation) -> Annotation:

@@ -46,7 +46,14 @@ def clear_audit(annotation: Annotation) -> Annotation:
     return annotation.but(audit=())
 
 
+def audit_errors(annotation: Annotation) -> dict[tuple[int, str], float]:
+    """By frame and sticker, how many pixels each audit click lies from the label that is stored now."""
+    return {
+        (click.frame, click.sticker): math.dist(click.position, stored)
+        for click in annotation.audit
+        if (stored := annotation.position(click.frame, click.sticker))
+    }
+
+
 def audit_errors_px(annotation: Annotation) -> list[float]:
-    """How far each audit click lies from the label that is stored now."""
-    compared = ((click.position, annotation.position(click.frame, click.sticker)) for click in annotation.audit)
-    return [math.dist(clicked, stored) for clicked, stored in compared if stored]
+    return list(audit_errors(annotation).values())

@@ -1,21 +1,16 @@
 """What the depth sensor makes of the labelled pairs."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from pumpire_studio.core.annotation import Annotation, Pair
-from pumpire_studio.core.metrics import Distances, Split, mean_of_known, measure_pair, relative_deviation, split_for
+from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.metrics import Distances, Split, measure_pair, relative_deviation, scene_rsd, split_for
 from pumpire_studio.scenes.recording import Recording
 
-
-def sensor_distances(recording: Recording, annotation: Annotation, pair: Pair, frames: Sequence[int]) -> Distances:
-    """Each of `frames` must have a position for both of the pair's stickers."""
-    ends = [(frame, point) for frame in frames for name in pair.stickers if (point := annotation.position(frame, name))]
-    positions = np.reshape([point for _, point in ends], (len(frames), 2, 2))
-    depths = np.reshape([recording.depth_at(frame, point) for frame, point in ends], (len(frames), 2))
-    return measure_pair(positions, depths, recording.intrinsics.matrix)
+_FEWEST_READINGS, _LEAST_COVERAGE = 5, 0.5
+_STEADY_WITHIN, _STEADY_SHARE = 0.04, 0.75
 
 
 @dataclass(frozen=True)
@@ -23,6 +18,8 @@ class SensorSummary:
     """Over the frames that a release would take."""
 
     frames: list[int]
+    depths_m: dict[str, np.ndarray]
+    """At each sticker of a pair, in each frame; 0 is no reading."""
     distances: list[Distances]
     """One for each pair."""
 
@@ -32,14 +29,49 @@ class SensorSummary:
 
     @property
     def rsd(self) -> float | None:
-        return mean_of_known(self.pair_rsds)
+        return scene_rsd(self.distances)
 
     @property
     def split(self) -> Split | None:
         """Unknown until there are frames to compare."""
         return split_for(self.rsd) if len(self.frames) > 1 else None
 
+    @property
+    def steady_lengths_m(self) -> list[float | None]:
+        """Each pair's median length, where the sensor mostly has one and mostly the same."""
+        return [_steady_length(distances) for distances in self.distances]
 
-def summarise_sensor(recording: Recording, annotation: Annotation) -> SensorSummary:
-    frames = annotation.usable_frames
-    return SensorSummary(frames, [sensor_distances(recording, annotation, pair, frames) for pair in annotation.pairs])
+    @property
+    def range_m(self) -> tuple[float, float] | None:
+        """How near and how far the stickers were, leaving aside a few wild readings."""
+        depths = np.concatenate(list(self.depths_m.values()))
+        if not depths.any():
+            return None
+        near, far = np.percentile(depths[depths > 0], (2, 98), method="nearest").tolist()
+        return near, far
+
+
+def summarise_sensor(recording: Recording, annotation: Annotation, frames: list[int] | None = None) -> SensorSummary:
+    frames = annotation.usable_frames if frames is None else frames
+    positions, depths = {}, {}
+    for name in {name for pair in annotation.pairs for name in pair.stickers}:
+        points = {frame: point for frame in frames if (point := annotation.position(frame, name))}
+        positions[name] = np.reshape(list(points.values()), (len(frames), 2))
+        depths[name] = np.array([recording.depth_at(frame, point) for frame, point in points.items()], float)
+    distances = [
+        measure_pair(
+            np.stack([positions[name] for name in pair.stickers], axis=1),
+            np.stack([depths[name] for name in pair.stickers], axis=1),
+            recording.intrinsics.matrix,
+        )
+        for pair in annotation.pairs
+    ]
+    return SensorSummary(frames, depths, distances)
+
+
+def _steady_length(distances: Distances) -> float | None:
+    lengths = distances.metres[distances.covered]
+    if len(lengths) < max(_FEWEST_READINGS, math.ceil(_LEAST_COVERAGE * len(distances.metres))):
+        return None
+    length = float(np.median(lengths))
+    return length if np.mean(np.abs(lengths - length) < _STEADY_WITHIN * length) >= _STEADY_SHARE else None

@@ -1,5 +1,6 @@
 """A scene as `show` gives it: plain data for scripts, and text for people."""
 
+import json
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.lengths import format_length
 from pumpire_studio.review.checks.assessment import Assessment
+from pumpire_studio.review.edits.frame_edits import format_frames
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.scenes.scene import Scene
 
@@ -17,7 +19,7 @@ def describe(scene: Scene, assessment: Assessment) -> dict[str, Any]:
     approval = annotation.approval if annotation.approved else None
     return {
         "name": scene.name,
-        "status": status_of(annotation),
+        "status": status_of(annotation, assessment.checks),
         "approved": approval is not None,
         "override_reason": approval and approval.override_reason,
         "simulated": scene.recording.info.device.simulated,
@@ -25,6 +27,10 @@ def describe(scene: Scene, assessment: Assessment) -> dict[str, Any]:
         "split": assessment.sensor.split,
         "environment": annotation.environment,
         "surfaces": list(annotation.surfaces),
+        "notes": annotation.notes,
+        "look_again": annotation.look_again,
+        "trim": annotation.trim and list(annotation.trim),
+        "excluded": sorted(annotation.excluded),
         "variety": asdict(assessment.variety),
         "frames": [
             {"source_frame": frame, "points": {name: _point(annotation, frame, name) for name in annotation.stickers}}
@@ -40,15 +46,15 @@ def describe(scene: Scene, assessment: Assessment) -> dict[str, Any]:
             }
             for pair, rsd, triangulated_m in pairs
         ],
-        "checks": [{**asdict(check), "frames": list(check.frames)} for check in assessment.checks],
+        "checks": [json.loads(json.dumps(asdict(check))) for check in assessment.checks],
     }
 
 
 def _point(annotation: Annotation, frame: int, sticker: str) -> dict[str, Any]:
     label, state = annotation.label(frame, sticker), annotation.state(frame, sticker)
     u, v = annotation.position(frame, sticker) or (None, None)
-    doubt = label.doubt if label and state == "doubtful" else None
-    return {"u": u, "v": v, "state": state, "origin": label and label.origin, "doubt": doubt}
+    doubt, code = (label.reason, label.doubt) if label and state == "doubtful" else (None, None)
+    return {"u": u, "v": v, "state": state, "origin": label and label.origin, "doubt": doubt, "doubt_code": code}
 
 
 def count_states(states: list[str]) -> str:
@@ -64,9 +70,11 @@ def as_text(shown: dict[str, Any]) -> str:
         ("Split", shown["split"] or "unknown"),
         ("Tags", ", ".join(filter(None, [shown["environment"], *shown["surfaces"]])) or "none"),
     ]
+    rows += [("Excluded", format_frames(shown["excluded"]))] if shown["excluded"] else []
+    rows += [("Notes", line) for line in shown["notes"].splitlines()]
     for pair in shown["pairs"]:
         figures = [f"tape {format_length(pair['length_m'])}" if pair["length_m"] else "no tape length"]
-        if pair["triangulated_m"]:
+        if pair["triangulated_m"] and pair["length_m"]:  # not before the tape, or it gets copied in place of one
             figures.append(f"triangulated {format_length(round(pair['triangulated_m'], 3))}")
         if pair["sensor_rsd"] is not None:
             figures.append(f"sensor RSD {pair['sensor_rsd']:.3f}")

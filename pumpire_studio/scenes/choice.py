@@ -16,9 +16,8 @@ _STRAY_TO_KEEP = 0.6
 
 
 def eligible_frames(annotation: Annotation, numbers: Sequence[int]) -> list[int]:
-    first, last = annotation.trim or (numbers[0], numbers[-1])
     excluded = set(annotation.excluded)
-    return [number for number in numbers if first <= number <= last and number not in excluded]
+    return [number for number in numbers if number not in excluded and not annotation.trims_off(number)]
 
 
 def choose_frames(annotation: Annotation, numbers: Sequence[int], steady: bool = False) -> tuple[int, ...]:

@@ -38,6 +38,10 @@ SPARE_BYTES = 4 * 2**20
 class DamagedFrames(PumpireError):
     """Stored pixels are not the ones that were recorded."""
 
+    def __init__(self, message: str, frames: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.frames = frames
+
 
 class Device(Record):
     name: str
@@ -103,18 +107,28 @@ def slot_layout(intrinsics: Intrinsics) -> dict[str, tuple[tuple[int, ...], str]
     }
 
 
+def frame_bytes(size: tuple[int, int]) -> int:
+    return size[0] * size[1] * _BYTES_PER_PIXEL
+
+
 def check_room(place: Path, size: tuple[int, int], frames: int) -> None:
     """Refuse more frames than a scene holds, or than fit on the disk at `place`, which need not exist yet."""
     if not 0 < frames <= MAX_RECORDED_FRAMES:
         raise PumpireError(f"A scene holds 1 to {MAX_RECORDED_FRAMES} frames, not {frames}.")
-    each = size[0] * size[1] * _BYTES_PER_PIXEL
-    existing = next(folder for folder in (place.absolute(), *place.absolute().parents) if folder.exists())
-    free = shutil.disk_usage(existing).free
-    if frames * each + SPARE_BYTES > free:
+    if frames > (room := frames_that_fit(place, size)):
+        existing, needed = _existing(place), frames * frame_bytes(size) + SPARE_BYTES
         raise PumpireError(
-            f"{frames} frames need {(frames * each + SPARE_BYTES) / 1e9:.2f} GB, but the disk of {existing} has only "
-            f"{free / 1e9:.2f} GB free, enough for {max(free - SPARE_BYTES, 0) // each}; make room or use another disk."
+            f"{frames} frames need {needed / 1e9:.2f} GB, but the disk of {existing} has only "
+            f"{shutil.disk_usage(existing).free / 1e9:.2f} GB free, enough for {room}; make room or use another one."
         )
+
+
+def frames_that_fit(place: Path, size: tuple[int, int]) -> int:
+    return max(shutil.disk_usage(_existing(place)).free - SPARE_BYTES, 0) // frame_bytes(size)
+
+
+def _existing(place: Path) -> Path:
+    return next(folder for folder in (place.absolute(), *place.absolute().parents) if folder.exists())
 
 
 def checked_images(frame: Frame, intrinsics: Intrinsics, number: int) -> dict[str, np.ndarray]:
@@ -226,16 +240,20 @@ class Recording:
     def close(self) -> None:
         self._file.close()
 
-    def checksums(self, progress: Progress = silent) -> dict[int, int]:
-        """64 bits for each frame's colour and depth as recorded. A recording of format 1 is read in full, once."""
+    def checksums(self, progress: Progress = silent, keep: bool = True) -> dict[int, int]:
+        """64 bits for each frame's colour and depth as recorded.
+
+        A recording of format 1 is read in full, and unless `keep` is off, never again.
+        """
         if lacking := [number for number in self.numbers if number not in self._checksums]:
             self._checksums = self._checksums | {
                 number: (checksum(self._read("color", number)), checksum(self._read("depth", number)))
                 for number in counted(lacking, "Giving the frames checksums", progress)
             }
             self._sound.update((name, number) for name in _IMAGES for number in lacking)
-            with suppress(OSError):  # a read-only scene is read in full each time
-                write_sidecar(self.path.parent, self.info.recording_id, self._checksums)
+            if keep:
+                with suppress(OSError):  # a read-only scene is read in full each time
+                    write_sidecar(self.path.parent, self.info.recording_id, self._checksums)
         return {number: self._checksums[number][0] ^ self._checksums[number][1] for number in self.numbers}
 
     def damaged(self, numbers: Sequence[int], progress: Progress = silent) -> list[int]:
@@ -254,6 +272,13 @@ class Recording:
         """Raise `DamagedFrames` unless all of the frames are as recorded."""
         if damaged := self.damaged(numbers, progress):
             raise self._damage(damaged)
+
+    def refuse_zeroed(self, labelled: Sequence[int]) -> None:
+        """A file of format 1 may have been damaged before it had checksums. No sticker is seen in a frame of zeros."""
+        if "checksum" not in self._datasets:
+            zeros = checksum(np.zeros(self._datasets["color"].shape[1:], np.uint8))
+            if zeroed := [number for number in labelled if self._checksums[number][0] == zeros]:
+                raise self._damage(zeroed)
 
     def color(self, number: int) -> np.ndarray:
         """(H, W, 3) uint8, RGB."""
@@ -298,8 +323,8 @@ class Recording:
         where = f"frame {numbers[0]}" + (f" and {len(numbers) - 1} more" if numbers[1:] else "")
         remedy = "restore it from a copy of the scene"
         if "checksum" not in self._datasets and self._checksums:
-            remedy += f" (if you just did, delete {CHECKSUMS_FILE}, which was made from the damaged one)"
-        return DamagedFrames(f"{self.path} is damaged in {where}; {remedy}.")
+            remedy += f", and delete {CHECKSUMS_FILE} if that was made after the damage"
+        return DamagedFrames(f"{self.path} is damaged in {where}; {remedy}.", numbers)
 
     def _window(self, name: str, number: int, left: int, top: int, width: int, height: int) -> np.ndarray:
         dataset = self._datasets[name]

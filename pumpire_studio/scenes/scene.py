@@ -1,19 +1,24 @@
 """A scene on disk: a folder with its frames and its annotation."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from pydantic_core import from_json
 
 from pumpire_studio.core.annotation import ANNOTATION_VERSION, Annotation
-from pumpire_studio.core.documents import parse_json, read_bounded, read_document, validate
+from pumpire_studio.core.documents import NewerFormat, parse_json, read_bounded, validate
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.files import (
     PARTIAL_PREFIX,
+    file_lock,
     flush_to_disk,
+    modified_at,
     patiently,
     refuse_existing,
     staged_file,
@@ -23,6 +28,7 @@ from pumpire_studio.core.files import (
 from pumpire_studio.core.limits import MAX_JSON_BYTES
 from pumpire_studio.core.names import check_scene_name, folded
 from pumpire_studio.core.progress import Progress, counted, silent
+from pumpire_studio.scenes import history
 from pumpire_studio.scenes.choice import choose_frames
 from pumpire_studio.scenes.recording import FRAMES_FILE, Frame, Recording, RecordingInfo, check_room, write_recording
 
@@ -32,18 +38,22 @@ UNFINISHED_FILE = "unfinished-recording"
 """Marks a scene from the start of its recording until its frames have been chosen."""
 _LOCK_PATIENCE_S = 5
 _RECORDER_PATIENCE_S = 1.5
-_UNUSED_WORTH_COMPACTING = 0.25
+_UNUSED_WORTH_COMPACTING = 0.5
+_FRAMES_IN_FLIGHT = 60
+_CONFLICT_COPY = re.compile(r"annotation.+\.json|annotation\.json.*conflict.*", re.IGNORECASE)
 
 Edit = Callable[[Annotation], Annotation]
+
+
+class LostAnnotation(PumpireError):
+    """The frames open, but annotation.json does not. See `recovery`."""
 
 
 class Scene:
     """An open scene. `annotation` is what was last read or saved."""
 
     def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder).resolve()
-        if not is_scene(self.folder):
-            raise PumpireError(f"{folder} is not a scene: it holds no {FRAMES_FILE}.")
+        self.folder = require_scene(folder)
         finish_recording(self.folder)
         self.recording = Recording(self.folder / FRAMES_FILE)
         try:
@@ -71,12 +81,11 @@ class Scene:
         path = self.folder / ANNOTATION_FILE
         if self._frames_on_disk() != self._opened_frames:
             raise PumpireError(f"The frames of {self.name} have changed on disk; open it again.")
-        if not path.exists():
-            raise PumpireError(f"{path} is missing; restore it from a copy of the scene.")
-        if (content := patiently(lambda: read_bounded(path))) == self._content:
-            return
-        annotation = parse_annotation(content, path)
-        check_fit(annotation, self.recording, path)
+        with _offering_recovery(path):
+            if (content := patiently(lambda: read_bounded(path))) == self._content:
+                return
+            annotation = parse_annotation(content, path)
+            check_fit(annotation, self.recording, path)
         self.annotation, self._content = annotation, content
 
     def update(self, edit: Edit) -> Annotation:
@@ -98,6 +107,22 @@ class Scene:
         return status.st_ino, status.st_size
 
 
+@contextmanager
+def _offering_recovery(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except NewerFormat:
+        raise
+    except (PumpireError, FileNotFoundError) as error:
+        fault = error if isinstance(error, PumpireError) else f"{path} is missing."
+        remedy = "`pumpire-studio restore --fresh` starts afresh on the frames"
+        if history.copies(path.parent):
+            remedy = "`pumpire-studio restore` brings back its last saved version"
+        if conflict_copies(path.parent):
+            remedy += ", and a conflicting copy lies beside it"
+        raise LostAnnotation(f"{fault} {remedy}.") from None
+
+
 def check_fit(annotation: Annotation, recording: Recording, source: object) -> None:
     if annotation.recording_id != recording.info.recording_id:
         raise PumpireError(f"{source} belongs to another recording than {recording.path}.")
@@ -107,15 +132,14 @@ def check_fit(annotation: Annotation, recording: Recording, source: object) -> N
 
 def trimmed_frames(recording: Recording, annotation: Annotation) -> int:
     """How many recorded frames a person trimmed off, whether or not they are still stored."""
-    first, last = annotation.trim or (recording.numbers[0], recording.numbers[-1])
-    return recording.info.dropped_by_trim + sum(not first <= number <= last for number in recording.numbers)
+    return recording.info.dropped_by_trim + sum(map(annotation.trims_off, recording.numbers))
 
 
 @contextmanager
 def locked(folder: Path, patience_s: float = _LOCK_PATIENCE_S, refusal: str | None = None) -> Iterator[None]:
     """Every writer of a scene's files holds this. It is not re-entrant."""
     try:
-        with FileLock(folder / LOCK_FILE, timeout=patience_s):
+        with file_lock(folder / LOCK_FILE, patience_s):
             # Every writer holds this lock, so a half-written file can only be a killed one's.
             for abandoned in folder.glob(f"{PARTIAL_PREFIX}*"):
                 with suppress(OSError):  # litter must not stop a save
@@ -134,9 +158,16 @@ def is_scene(folder: Path) -> bool:
     return (folder / FRAMES_FILE).exists() or (folder / ANNOTATION_FILE).exists()
 
 
+def require_scene(folder: Path | str) -> Path:
+    if not is_scene(resolved := Path(folder).resolve()):
+        raise PumpireError(f"{folder} is not a scene: it holds no {FRAMES_FILE}.")
+    return resolved
+
+
 def conflict_copies(folder: Path) -> list[Path]:
     """The other annotations that a sync tool or a merge left beside the scene's own."""
-    return sorted(folder.glob("annotation?*.json"))
+    names = (name for name in os.listdir(folder) if name != ANNOTATION_FILE)  # noqa: PTH208, as it is five times quicker
+    return [folder / name for name in sorted(names) if _CONFLICT_COPY.fullmatch(name)]
 
 
 def parse_annotation(content: bytes, source: object) -> Annotation:
@@ -156,12 +187,19 @@ def encode_annotation(annotation: Annotation) -> bytes:
 
 
 def write_annotation(folder: Path, annotation: Annotation) -> bytes:
-    content = encode_annotation(annotation)
-    write_atomically(folder / ANNOTATION_FILE, content)
+    """The history gets the new version too, so that losing the file loses nothing."""
+    content, path = encode_annotation(annotation), folder / ANNOTATION_FILE
+    if replacing := path.exists() and not is_unfinished(folder):
+        with suppress(OSError):  # on a full disk, the save matters more
+            history.keep(folder, path.read_bytes(), modified_at(path))
+    write_atomically(path, content)
+    if replacing:
+        with suppress(OSError):
+            history.keep(folder, content, datetime.now(UTC))
     return content
 
 
-def first_annotation(info: RecordingInfo, numbers: list[int]) -> Annotation:
+def first_annotation(info: RecordingInfo, numbers: Sequence[int]) -> Annotation:
     blank = Annotation.blank(info.recording_id)
     return blank.but(chosen=choose_frames(blank, numbers))
 
@@ -194,18 +232,22 @@ def finish_recording(folder: Path, progress: Progress = silent) -> None:
             return
         (folder / UNFINISHED_FILE).write_bytes(b"")  # gives back the room that it held against a full disk
         with Recording(folder / FRAMES_FILE) as recording:
-            numbers, unused = recording.numbers, 1 - len(recording.numbers) / recording.capacity
-        if unused >= _UNUSED_WORTH_COMPACTING:
-            _compact(folder / FRAMES_FILE, progress)
+            # After a power cut, the last frames may have their numbers on disk but not all of their pixels.
+            torn = recording.damaged(recording.numbers[-_FRAMES_IN_FLIGHT:])
+            numbers = [number for number in recording.numbers if number not in torn] or recording.numbers
+            unused = 1 - len(numbers) / recording.capacity
+        if torn or unused >= _UNUSED_WORTH_COMPACTING:
+            _compact(folder / FRAMES_FILE, numbers, progress)
         flush_to_disk(folder / FRAMES_FILE)
-        annotation = read_document(Annotation, folder / ANNOTATION_FILE, ANNOTATION_VERSION)
+        with _offering_recovery(path := folder / ANNOTATION_FILE):
+            annotation = parse_annotation(read_bounded(path), path)
         write_annotation(folder, annotation.but(chosen=choose_frames(annotation, numbers)))
         patiently((folder / UNFINISHED_FILE).unlink)
 
 
-def _compact(path: Path, progress: Progress) -> None:
-    """Drop the empty slots. Without the room or the patience for that, the file is as good as it stands."""
+def _compact(path: Path, numbers: Sequence[int], progress: Progress) -> None:
+    """Keep only these frames. Without the room or the patience for that, the file is as good as it stands."""
     with suppress(PumpireError, OSError, Cancelled), staged_file(path) as aside, Recording(path) as recording:
-        check_room(path.parent, recording.info.size, len(recording.numbers))
-        numbers = counted(recording.numbers, "Saving the recording", progress)
-        write_recording(aside, recording.info, map(recording.original, numbers))
+        check_room(path.parent, recording.info.size, len(numbers))
+        frames = map(recording.original, counted(numbers, "Saving the recording", progress))
+        write_recording(aside, recording.info, frames)

@@ -1,6 +1,7 @@
 """Edits to which frames may be chosen. None of them touches a label."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from pumpire_studio.core.annotation import Annotation
@@ -66,9 +67,24 @@ def runs_of(frames: Iterable[int]) -> list[tuple[int, int]]:
     return list(zip(firsts, lasts, strict=True))
 
 
+def format_frames(frames: Iterable[int]) -> str:
+    """As the `exclude` command takes them."""
+    return " ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs_of(frames))
+
+
+def parse_frames(text: str) -> list[tuple[int, int | None]]:
+    """From `100-130, 7`: each range's first and last frame, with no last for a single frame."""
+    spans = []
+    for part in re.split(r"[\s,;]+", re.sub(r"\s*(?:[-–—−]|\.\.)\s*", "-", text).strip(" ,;")):
+        if not (match := re.fullmatch(r"(\d{1,10})(?:-(\d{1,10}))?", part)):
+            raise PumpireError(f"{part!r} is not a frame or a range of frames, such as 7 or 100-130.")
+        spans.append((int(match[1]), int(match[2]) if match[2] else None))
+    return spans
+
+
 def _between(first: int, last: int) -> range:
-    if not 0 <= first <= last:
-        raise PumpireError(f"There are no frames from {first} to {last}.")
+    if first > last:
+        raise PumpireError(f"The frames {first}-{last} end before they start.")
     return range(first, last + 1)
 
 
@@ -83,7 +99,7 @@ def _with_excluded(annotation: Annotation, excluded: set[int]) -> Annotation:
 
 def swap_in(annotation: Annotation, frame: int) -> Annotation:
     """Choose `frame`, in place of a chosen one near it."""
-    if annotation.trim and not annotation.trim[0] <= frame <= annotation.trim[1]:
+    if annotation.trims_off(frame):
         raise PumpireError(f"Frame {frame} is trimmed off; clear the trim first.")
     if frame in annotation.chosen:
         raise PumpireError(f"Frame {frame} is chosen already; step to a recorded frame beside it first.")

@@ -30,6 +30,18 @@ def set_surfaces(annotation: Annotation, surfaces: Iterable[str]) -> Annotation:
     return annotation.but(surfaces=tuple(surface for surface in SURFACES if surface in given))
 
 
+def change_tags(annotation: Annotation, add: Iterable[str] = (), remove: Iterable[str] = ()) -> Annotation:
+    """Other tags stay, except that one environment takes the other's place."""
+    added, removed = ({_known(tag, (*ENVIRONMENTS, *SURFACES), "tag") for tag in tags} for tags in (add, remove))
+    if added.issuperset(ENVIRONMENTS):
+        raise PumpireError("A scene is indoor or outdoor, not both.")
+    if both := added & removed:
+        raise PumpireError(f"The tag {min(both)} is both added and removed.")
+    tags = [*added, *(tag for tag in annotation.tags if tag not in removed)]
+    annotation = set_environment(annotation, next((tag for tag in tags if tag in ENVIRONMENTS), None))
+    return set_surfaces(annotation, (tag for tag in tags if tag in SURFACES))
+
+
 def set_readings(annotation: Annotation, stickers: Sequence[str], readings_m: Iterable[float]) -> Annotation:
     """Replace a pair's tape readings, adding the pair if it is new."""
     for sticker in stickers:

@@ -1,0 +1,47 @@
+"""Small results that are kept in a scene's cache folder, each for as long as what it was made from stays the same."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Generic
+
+from pydantic import ValidationError
+
+from pumpire_studio.core.documents import Model
+
+CACHE_FOLDER = "cache"
+_FINGERPRINT_BYTES = 2**14
+
+
+class Cached(Generic[Model]):
+    """One file, with a line for its `key` and one for its JSON. It is made anew if it is torn, or another version's."""
+
+    def __init__(self, model: type[Model], folder: Path, name: str, key: str) -> None:
+        self._model, self._path = model, folder / CACHE_FOLDER / name
+        self._heading = f'"{_version()} {key}"\n'.encode()
+
+    def read(self) -> Model | None:
+        with suppress(OSError, ValidationError):
+            if (content := self._path.read_bytes()).startswith(self._heading):
+                return self._model.model_validate_json(content.removeprefix(self._heading))
+        return None
+
+    def write(self, value: Model) -> None:
+        with suppress(OSError, ValueError):  # a read-only scene is only slower, as is one whose name JSON cannot hold
+            self._path.parent.mkdir(exist_ok=True)
+            self._path.write_bytes(self._heading + value.model_dump_json().encode())
+
+
+def frames_fingerprint(path: Path) -> bytes:
+    """The two ends of a frames.h5, read without HDF5. They hold its length, its recording's id and its camera."""
+    with path.open("rb", buffering=0) as file:
+        head = file.read(_FINGERPRINT_BYTES)
+        file.seek(-len(head), os.SEEK_END)
+        return head + file.read(len(head))
+
+
+@cache
+def _version() -> str:
+    return version("pumpire-studio")
