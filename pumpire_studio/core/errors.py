@@ -1,5 +1,7 @@
 """The errors that are meant for a person to read."""
 
+from __future__ import annotations  # it is also loaded in models' own, older interpreters
+
 
 class PumpireError(Exception):
     """A mistake or an obstacle. The message is one sentence that names the cause and, if it can, the remedy."""

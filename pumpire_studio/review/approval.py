@@ -10,6 +10,8 @@ class NeedsReason(PumpireError):
 
 
 def approve(annotation: Annotation, assessment: Assessment, reason: str | None = None) -> Annotation:
+    if not assessment.complete:
+        raise PumpireError("The scene is still being checked; approve it once that has ended.")
     if _what_is_checked(annotation) != _what_is_checked(assessment.annotation):
         raise PumpireError("The scene changed while it was being checked; look at it again.")
     if blockers := [check.message for check in assessment.checks if check.level == "blocker"]:

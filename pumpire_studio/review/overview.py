@@ -19,9 +19,9 @@ from pumpire_studio.review.checks.findings import FINDINGS_FILE, stored_findings
 from pumpire_studio.review.checks.quick import gather_checks
 from pumpire_studio.review.propagation import awaiting_click, untracked
 from pumpire_studio.review.sensor import summarise_sensor
-from pumpire_studio.scenes.cache import CACHE_FOLDER, Cached, frames_fingerprint
+from pumpire_studio.scenes.cache import CACHE_FOLDER, Cached
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
-from pumpire_studio.scenes.recording import FRAMES_FILE, DamagedFrames, Recording, frame_bytes
+from pumpire_studio.scenes.recording import FRAMES_FILE, DamagedFrames, Recording, frame_bytes, frames_fingerprint
 from pumpire_studio.scenes.scene import ANNOTATION_FILE, Scene, conflict_copies, is_unfinished
 from pumpire_studio.scenes.workspace import scene_folders
 

@@ -1,6 +1,5 @@
 """Small results that are kept in a scene's cache folder, each for as long as what it was made from stays the same."""
 
-import os
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -12,7 +11,6 @@ from pydantic import ValidationError
 from pumpire_studio.core.documents import Model
 
 CACHE_FOLDER = "cache"
-_FINGERPRINT_BYTES = 2**14
 
 
 class Cached(Generic[Model]):
@@ -32,14 +30,6 @@ class Cached(Generic[Model]):
         with suppress(OSError, ValueError):  # a read-only scene is only slower, as is one whose name JSON cannot hold
             self._path.parent.mkdir(exist_ok=True)
             self._path.write_bytes(self._heading + value.model_dump_json().encode())
-
-
-def frames_fingerprint(path: Path) -> bytes:
-    """The two ends of a frames.h5, read without HDF5. They hold its length, its recording's id and its camera."""
-    with path.open("rb", buffering=0) as file:
-        head = file.read(_FINGERPRINT_BYTES)
-        file.seek(-len(head), os.SEEK_END)
-        return head + file.read(len(head))
 
 
 @cache

@@ -3,6 +3,7 @@
 Frames are stored uncompressed, so that a crop or a single depth costs only its own bytes.
 """
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Sequence
@@ -29,6 +30,7 @@ FRAMES_VERSION = 2
 EMPTY_SLOT = -1
 LENS_MODEL_SIZES = (4, 5, 8, 12, 14)
 _BYTES_PER_PIXEL = 5
+_FINGERPRINT_BYTES = 2**14
 _IMAGES = ("color", "depth")
 _HDF5_ERRORS = (KeyError, OSError, RuntimeError, TypeError, ValueError)  # h5py maps HDF5's errors to each
 SPARE_BYTES = 4 * 2**20
@@ -175,6 +177,14 @@ def write_recording(path: Path, info: RecordingInfo, frames: Iterable[Frame]) ->
     return numbers
 
 
+def frames_fingerprint(path: Path) -> bytes:
+    """The two ends of a frames.h5, read without HDF5. They hold its length, its recording's id and its camera."""
+    with path.open("rb", buffering=0) as file:
+        head = file.read(_FINGERPRINT_BYTES)
+        file.seek(-len(head), os.SEEK_END)
+        return head + file.read(len(head))
+
+
 class Recording:
     """Reads frames as a pinhole camera would have seen them. Safe to share between threads.
 
@@ -189,6 +199,7 @@ class Recording:
         except OSError as error:
             raise PumpireError(f"{path} is missing or damaged: {error}.") from None
         try:
+            self.fingerprint = frames_fingerprint(path)
             self._read_header()
         except BaseException:
             self.close()
@@ -284,6 +295,11 @@ class Recording:
         """(H, W, 3) uint8, RGB."""
         return self.color_crop(number, 0, 0, self.intrinsics.width, self.intrinsics.height)
 
+    def grey(self, number: int) -> np.ndarray:
+        """(H, W) uint8. Behind a distorting lens, it costs a third of `color`."""
+        grey = cv2.cvtColor(self._whole("color", number), cv2.COLOR_RGB2GRAY)
+        return _remap(grey, self._lens_map, cv2.INTER_LINEAR) if any(self.info.distortion) else grey
+
     def depth(self, number: int) -> np.ndarray:
         """(H, W) uint16, in units of `info.depth_scale`; 0 is no reading."""
         return self._window("depth", number, 0, 0, self.intrinsics.width, self.intrinsics.height)
@@ -336,12 +352,13 @@ class Recording:
         if any(self.info.distortion):
             sources = self._lens_map[rows, columns]
             if whole:
-                first, band = 0, self._whole(name, number)
+                band = self._whole(name, number)
             else:  # only the rows that the window draws on, with one to spare for interpolation
                 first = int(np.clip(sources[..., 1].min() - 1, 0, self.intrinsics.height - 1))
                 band = self._read(name, number, slice(first, max(int(sources[..., 1].max()) + 3, first + 1)))
+                sources = sources - np.array([0, first], np.float32)
             method = cv2.INTER_LINEAR if name == "color" else cv2.INTER_NEAREST
-            inside = cv2.remap(band, sources[..., 0], sources[..., 1] - first, method)
+            inside = _remap(band, sources, method)
         else:
             inside = self._whole(name, number) if whole else self._read(name, number, rows, columns)
         if inside.shape[:2] == (height, width):
@@ -359,3 +376,7 @@ class Recording:
         )
         # Keep clear of exact halves, which OpenCV rounds to even and so differently in a window and in a whole frame.
         return (np.floor(sources * 64) + 0.5) / 64
+
+
+def _remap(image: np.ndarray, sources: np.ndarray, method: int) -> np.ndarray:
+    return cv2.remap(image, sources, None, method)  # type: ignore[call-overload]  # one map of pairs needs no second

@@ -31,6 +31,16 @@ class Assessment:
     """One for each pair."""
     variety: Variety
     checks: list[Check]
+    complete: bool = True
+    """Whether the checks that need the images have run. Nothing is approved without them."""
+
+
+def assess_quickly(recording: Recording, annotation: Annotation) -> Assessment:
+    """Something to show while `assess` waits for the scene's geometry."""
+    sensor = summarise_sensor(recording, annotation)
+    checks = gather_checks(recording, annotation, sensor, findings=None)
+    variety = Variety(None, None, _image_travel(recording, annotation))
+    return Assessment(annotation, sensor, [None] * len(annotation.pairs), variety, checks, complete=False)
 
 
 def assess(recording: Recording, annotation: Annotation, progress: Progress = silent) -> Assessment:

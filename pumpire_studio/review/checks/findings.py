@@ -5,7 +5,7 @@ import xxhash
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.documents import Record
 from pumpire_studio.review.checks.check import Check
-from pumpire_studio.scenes.cache import Cached, frames_fingerprint
+from pumpire_studio.scenes.cache import Cached
 from pumpire_studio.scenes.recording import Recording
 
 FINDINGS_FILE = "findings.jsonl"
@@ -23,7 +23,5 @@ class Findings(Record):
 
 
 def stored_findings(recording: Recording, annotation: Annotation) -> Cached[Findings]:
-    key = xxhash.xxh3_128_hexdigest(
-        frames_fingerprint(recording.path) + annotation.model_dump_json(exclude=_NO_BEARING).encode()
-    )
+    key = xxhash.xxh3_128_hexdigest(recording.fingerprint + annotation.model_dump_json(exclude=_NO_BEARING).encode())
     return Cached(Findings, recording.path.parent, FINDINGS_FILE, key)
