@@ -19,7 +19,7 @@ InputOption = Annotated[Literal["image", "video"], typer.Option(help="Single fra
 IntrinsicsOption = Annotated[
     Literal["predicted", "dataset"] | None, typer.Option(help="Whose K an estimation model is scored with.")
 ]
-SampledOption = Annotated[bool, typer.Option("--sampled", help="Keep only the values at the labels, not whole maps.")]
+SampledOption = Annotated[bool, typer.Option("--sampled", help="Keep only the values that are scored, not whole maps.")]
 
 
 @commands.command()
@@ -30,7 +30,13 @@ def predict(
         str, typer.Option(help="fill-holes, module:function, file.py:function, or a transformers model's id or folder.")
     ],
     name: Annotated[str | None, typer.Option(help="The run's name on the leaderboard; by default the model's.")] = None,
-    input: InputOption = "image",
+    python: Annotated[
+        str | None, typer.Option(help="The interpreter or environment to run it in; it needs only numpy and the model.")
+    ] = None,
+    input: Annotated[
+        Literal["image", "video"] | None,
+        typer.Option(help="Single frames, or the groups of ten; by default the first that the model takes."),
+    ] = None,
     task: Annotated[
         Literal["estimation", "completion"] | None,
         typer.Option(help="By default, what the function's arguments imply."),
@@ -69,6 +75,7 @@ def predict(
             prior_views=prior_views,
             seed=seed,
             shard=(int(parts[1]), int(parts[2])),
+            python=python,
             device=device,
             skip_sanity_checks=skip_sanity_checks,
             progress=progress if sys.stderr.isatty() else _log_each_stage(),

@@ -1,11 +1,15 @@
-"""Turning what real models output into the protocol's z-depth, K and box. Pixel centres lie at whole numbers."""
+"""Turning what real models output into the protocol's z-depth, K and box. Pixel centres lie at whole numbers.
+
+Models import this in their own interpreters, so it keeps to numpy and to Python 3.9.
+"""
+
+from __future__ import annotations
 
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pumpire_studio.core.camera import back_project
 from pumpire_studio.core.errors import PumpireError
 
 Size = tuple[int, int]
@@ -56,7 +60,7 @@ def k_from_points(points: ArrayLike) -> np.ndarray:
         slopes = valid[:, axis] / valid[:, 2]
         if len(slopes) < 2 or not slopes.std() > 0:
             raise PumpireError("The point map has too few points in front of the camera to fit a K.")
-        (focal, centre), *_ = np.linalg.lstsq(np.stack([slopes, np.ones_like(slopes)], axis=1), pixels)
+        (focal, centre), *_ = np.linalg.lstsq(np.stack([slopes, np.ones_like(slopes)], axis=1), pixels, rcond=None)
         if focal <= 0 or np.median(abs(focal * slopes + centre - pixels)) > 0.05 * max(maps.shape[:2]):
             raise PumpireError("No pinhole fits the point map; it must be in its own camera's frame, x right, y down.")
         matrix[axis, axis], matrix[axis, 2] = focal, centre
@@ -66,8 +70,9 @@ def k_from_points(points: ArrayLike) -> np.ndarray:
 def z_from_ray_length(lengths: ArrayLike, matrix: ArrayLike) -> np.ndarray:
     """z-depth from each pixel's distance to the camera (h, w), given the map's own K."""
     distances = np.asarray(lengths, float)
-    pixels = np.stack(np.meshgrid(np.arange(distances.shape[-1]), np.arange(distances.shape[-2])), axis=-1)
-    return distances / np.linalg.norm(back_project(pixels, 1.0, matrix), axis=-1)
+    rows, columns = np.indices(distances.shape[-2:])
+    rays = np.dstack([columns, rows, np.ones_like(rows)]) @ np.linalg.inv(np.asarray(matrix, float)).T
+    return distances / np.linalg.norm(rays, axis=-1)
 
 
 def box_after(frame: Size, resized: Size, *, pad: Box = (0, 0, 0, 0), crop: Box = (0, 0, 0, 0)) -> Box:

@@ -1,9 +1,11 @@
 """Making a run from the files that a model's own script wrote."""
 
+import glob
 import math
+import re
 import string
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,9 +19,9 @@ from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.release import png
 from pumpire_studio.release.reader import ReleasedScene
 from pumpire_studio.scoring.cameras import Box, k_from_focal, k_from_fov
-from pumpire_studio.scoring.runs.format import Input, RunDocument, Task, Unit
+from pumpire_studio.scoring.runs.format import CONVERTED, Input, RunDocument, Task, Unit
 from pumpire_studio.scoring.runs.npz import open_npz
-from pumpire_studio.scoring.writing import Written, write_run
+from pumpire_studio.scoring.writing import RunWriter, Written, open_for_writing
 
 _MOST_VALUES = 3 * MAX_IMAGE_SIDE**2
 
@@ -27,9 +29,18 @@ Loader = Callable[[str, int], Any]
 """Called with a scene's id and a frame's position, or for video a group's. Returns what a model's function would."""
 
 
+@dataclass(frozen=True)
+class _FileLoader:
+    pattern: str
+    read: Callable[[str], dict[str, Any]]
+
+    def __call__(self, scene: str, number: int) -> dict[str, Any]:
+        return self.read(self.pattern.format(scene=scene, frame=number, group=number))
+
+
 def convert(
     release: Path | str,
-    run_folder: Path | str,
+    run: Path | str,
     load: Loader,
     *,
     name: str,
@@ -42,14 +53,50 @@ def convert(
 ) -> Written:
     """Write a new run, whole or not at all, from what `load` returns for each frame or group."""
     settings = {"name": name, "input": input, "task": task, "intrinsics": intrinsics, "sampled": sampled}
-    run = validate(RunDocument, settings | {"model": "converted", "skip_sanity_checks": skip_sanity_checks}, "The run")
+    settings |= {"model": CONVERTED, "skip_sanity_checks": skip_sanity_checks}
+    document, opened = validate(RunDocument, settings, "The run"), open_for_writing(release, run)
+    if isinstance(load, _FileLoader):
+        records = {scene: opened.scene(scene).record for scene in opened.manifest.scenes}
+        is_video = document.input == "video"
+        counts = {scene: len(record.groups if is_video else record.frames) for scene, record in records.items()}
+        _refuse_other_files(load.pattern, "group" if is_video else "frame", counts)
 
     def source(scene: ReleasedScene, unit: Unit) -> Any:
         return load(scene.name, unit.number)
 
-    with staged_folder(Path(run_folder)) as staging:
-        written = write_run(release, staging, run, source, (0, 1), progress)
-    return replace(written, path=Path(run_folder))
+    with staged_folder(Path(run)) as staging:
+        written = RunWriter(opened, staging, document, source).write((0, 1), progress)
+    return replace(written, path=Path(run))
+
+
+def _refuse_other_files(pattern: str, unit: str, counts: dict[str, int]) -> None:
+    """Files are matched to frames by their numbers alone, so a scene's must be exactly its own `counts`."""
+    parts = list(string.Formatter().parse(pattern))
+    if unit not in (field for _, field, _, _ in parts):
+        fitting = "video" if unit == "frame" else "image"
+        raise PumpireError(f"The pattern {pattern!r} has no {{{unit}}}; is the input {fitting}?")
+    wanted = {
+        scene: [Path(pattern.format(scene=scene, frame=number, group=number)) for number in range(count)]
+        for scene, count in counts.items()
+    }
+    everything = {path for paths in wanted.values() for path in paths}
+    if len(everything) < sum(counts.values()):
+        raise PumpireError(f"The pattern {pattern!r} gives two {unit}s the same file.")
+    for scene, paths in wanted.items():
+        # NUL, which no path holds, stands for the number.
+        shape = "".join(text + {None: "", "scene": scene}.get(field, "\0") for text, field, _, _ in parts)
+        pieces = str(Path(shape)).split("\0")
+        numbered = re.compile(r" *\d+".join(map(re.escape, pieces)))
+        found = glob.glob("*".join(map(glob.escape, pieces)))  # noqa: PTH207  (the pattern may be absolute)
+        surplus = sorted({Path(path) for path in found if numbered.fullmatch(path)} - everything)
+        missing = [path for path in paths if not path.exists()]
+        if surplus or missing:
+            faults = [f"{path} is missing" for path in missing[:1]] + [f"{path} is left over" for path in surplus[:1]]
+            raise PumpireError(
+                f"Scene {scene} has {len(paths)} {unit}s, numbered from 0, but there are "
+                f"{len(paths) - len(missing) + len(surplus)} files ({' and '.join(faults)}); run the model on the "
+                "release's own images, and number its files as those are."
+            )
 
 
 def read_depth(
@@ -98,8 +145,7 @@ def file_loader(
     if focal_px is not None and fov_degrees is not None:
         raise PumpireError("Give a focal length or a field of view, not both.")
 
-    def load(scene: str, number: int) -> dict[str, Any]:
-        path = pattern.format(scene=scene, frame=number, group=number)
+    def read(path: str) -> dict[str, Any]:
         depth = np.atleast_2d(read_depth(path, scale=scale, key=key, inverse=inverse).squeeze())
         height, width = depth.shape[-2:]
         if focal_px is not None:
@@ -110,7 +156,7 @@ def file_loader(
             "K": None if fov_degrees is None else k_from_fov(fov_degrees, width, height),
         }
 
-    return load
+    return _FileLoader(pattern, read)
 
 
 def _read_npy(path: Path) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Writing a run, a file at a time, so that it can be resumed after a crash and shared between processes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from filelock import SoftFileLock, Timeout
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.files import PARTIAL_PREFIX, staged_file, write_atomically
@@ -14,11 +16,15 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.core.text.figures import counted_noun
 from pumpire_studio.release.reader import Release, ReleasedScene
 from pumpire_studio.scoring.evaluation.truth import SceneTruth, read_truth
+from pumpire_studio.scoring.models.model import as_arrays
 from pumpire_studio.scoring.runs import sanity
-from pumpire_studio.scoring.runs.format import RUN_FILE, RunDocument, Unit, read_run, refuse_other_frames
-from pumpire_studio.scoring.runs.readout import Readout, read_out
+from pumpire_studio.scoring.runs.format import RUN_FILE, RunDocument, Unit, read_run
+from pumpire_studio.scoring.runs.npz import open_npz, write_npz
+from pumpire_studio.scoring.runs.readout import KEYS, Readout, dense_positions, read_out
+from pumpire_studio.scoring.runs.resuming import another_model, grid, reproduces, resumed
+from pumpire_studio.scoring.runs.stamps import Provenance, Stamp, refuse_stale
 
-_OUTPUT_KEYS = ("depth", "points", "K", "box")
+_LONGEST_CLAIM_S = 20
 
 Source = Callable[[ReleasedScene, Unit], Any]
 """Gives a model's output for one frame or group."""
@@ -36,101 +42,161 @@ class Written:
         return f"Wrote {counted_noun(self.made, 'prediction')} to {self.path}{kept}."
 
 
-def write_run(
-    release: Path | str, folder: Path, run: RunDocument, source: Source, shard: tuple[int, int], progress: Progress
-) -> Written:
-    index, count = shard
-    if not 0 <= index < count:
-        raise PumpireError(
-            f"There is no shard {index}/{count}; shards run from 0/N to N-1/N, like a job array's tasks."
-        )
-    opened = Release(release)
-    if folder.resolve().is_relative_to(opened.folder):
-        raise PumpireError(f"A run cannot lie inside {release}, which must stay as it is; choose a folder beside it.")
-    scenes = read_truth(opened, progress).scenes
-    digests = {scene.name: scene.digests if run.sampled else scene.digests.but(labels=None) for scene in scenes}
-    run = _resumed(folder, run.but(digests=digests))
-    units = sum(len(scene.units(run.input)) for scene in scenes)
-    start, stop = index * units // count, (index + 1) * units // count
-    everything = ((scene, unit) for scene in scenes for unit in scene.units(run.input))
-    frames, made = None, 0
-    for done, (scene, unit) in enumerate(islice(everything, start, stop)):
-        if (folder / scene.name / unit.file).exists():
-            continue
-        progress(f"{run.name}: {scene.name}", done, stop - start)
-        if frames is None or frames.name != scene.name:
-            frames = opened.scene(scene.name)
-        arrays = _checked(source(frames, unit), scene, unit, run, first=not made)
-        if not made:  # not before, so that a call which fails at once can be repeated with other settings
-            _claim(folder, run)
-        (folder / scene.name).mkdir(exist_ok=True)
-        with staged_file(folder / scene.name / unit.file) as aside, aside.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-        made += 1
-    if count == 1:  # no other shard can be writing, so these were left by a killed process
-        for leftover in folder.glob(f"*/{PARTIAL_PREFIX}*"):
-            leftover.unlink(missing_ok=True)
-    progress(run.name, stop - start, stop - start)
-    return Written(folder, made, stop - start - made)
+class _Job(NamedTuple):
+    scene: SceneTruth
+    unit: Unit
+
+    def __str__(self) -> str:
+        return f"{self.scene.name}/{self.unit.file.removesuffix('.npz')}"
 
 
-def _resumed(folder: Path, run: RunDocument) -> RunDocument:
-    """The run.json to write, once it is clear that what the folder holds belongs with it."""
-    if not (folder / RUN_FILE).exists():
-        # Another shard may be making the run right now, and it writes run.json before anything else.
-        if any(not path.name.startswith(".") for path in folder.glob("*")) and not (folder / RUN_FILE).exists():
-            raise PumpireError(f"{folder} already holds other files; choose a new folder for the run.")
-        return run
-    earlier = read_run(folder)
-    for setting in ("model", "input", "task", "intrinsics", "prior", "sampled", "name"):
-        if (old := getattr(earlier, setting)) != (new := getattr(run, setting)):
-            raise PumpireError(f"{folder} holds a run whose {setting} is {old}, not {new}; choose another folder.")
-    standing = {
-        name: digests for name, digests in (earlier.digests or {}).items() if any((folder / name).glob("*.npz"))
-    }
-    refuse_other_frames(folder, earlier.but(digests=standing), run.digests or {})
-    return run.but(digests=standing | (run.digests or {}))
+class RunWriter:
+    def __init__(self, release: Release, folder: Path, run: RunDocument, source: Source, pinned: bool = False) -> None:
+        """`pinned` says that the run's fingerprint covers all that the model is made of, its weights included."""
+        self._release, self._folder, self._source, self._pinned = release, folder, source, pinned
+        self._run = resumed(folder, run)
+        self._open = lru_cache(maxsize=1)(self._open_scene)
 
+    def write(self, shard: tuple[int, int], progress: Progress) -> Written:
+        index, count = shard
+        scenes = read_truth(self._release, progress).scenes
+        everything = [_Job(scene, unit) for scene in scenes for unit in scene.units(self._run.input)]
+        jobs = everything[index * len(everything) // count : (index + 1) * len(everything) // count]
+        missing, unstamped = self._survey(jobs, progress)
+        witness = self._witness(everything)
+        for job in [*([witness] if witness and not self._pinned else []), *unstamped]:
+            progress(f"Checking that {self._run.name} is the run's model", 0, 0)
+            self._refuse_other_model(job)
+        for made, job in enumerate(missing):
+            progress(f"{self._run.name}: {job.scene.name}", len(jobs) - len(missing) + made, len(jobs))
+            arrays = self._predict(job, first=not made)
+            if made:
+                self._store(job, arrays)
+            else:  # not before, so that a call which fails at once can be repeated with other settings
+                self._claim(job, arrays, [] if witness else everything)
+        if count == 1:  # no other shard can be writing, so these were left by a killed process
+            for leftover in self._folder.glob(f"*/{PARTIAL_PREFIX}*"):
+                leftover.unlink(missing_ok=True)
+        progress(self._run.name, len(jobs), len(jobs))
+        return Written(self._folder, len(missing), len(jobs) - len(missing))
 
-def _claim(folder: Path, run: RunDocument) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    _resumed(folder, run)  # another model may have taken the folder while this one was loading
-    # Windows cannot replace a file that another shard is reading.
-    if not (folder / RUN_FILE).exists() or read_run(folder) != run:
-        write_atomically(folder / RUN_FILE, f"{run.model_dump_json(indent=1, exclude_none=True)}\n".encode())
+    def _open_scene(self, name: str) -> tuple[ReleasedScene, np.ndarray | None]:
+        scene = self._release.scene(name)
+        landmarks = scene.landmarks() if self._run.sampled else None
+        return scene, None if landmarks is None else landmarks.pixels
 
+    def _provenance(self, scene: SceneTruth) -> Provenance:
+        return Provenance(self._run, scene, self._open(scene.name)[1])
 
-def _checked(output: object, scene: SceneTruth, unit: Unit, run: RunDocument, first: bool) -> dict[str, np.ndarray]:
-    """The arrays to store. The first output gets the checks that scoring makes, before hours are spent on the rest."""
-    source = f"{run.name}'s output for {scene.name}/{unit.file.removesuffix('.npz')}"
-    arrays = _as_arrays(output, source)
-    readout = read_out(arrays, scene.positions[list(unit.frames)], scene.camera, run.uses_own_k, source)
-    if run.uses_own_k:
-        sanity.usable_matrices(readout, source)
-    if first and not run.skip_sanity_checks:
-        sanity.check_units({scene.name: sanity.depth_ratio(readout.depths, scene.sensor_m[list(unit.frames)])}, source)
+    def _path(self, job: _Job) -> Path:
+        return self._folder / job.scene.name / job.unit.file
+
+    def _stored(self, jobs: list[_Job]) -> Iterator[tuple[_Job, Stamp | None]]:
+        """Those that have a file. One that a full disk or a copy cut short holds nothing to keep."""
+        for job in jobs:
+            with suppress(FileNotFoundError, PumpireError):
+                with open_npz(self._path(job), KEYS) as arrays:
+                    stamp = Stamp.decode(arrays.comment)
+                yield job, stamp
+
+    def _survey(self, jobs: list[_Job], progress: Progress) -> tuple[list[_Job], list[_Job]]:
+        """The jobs that are still to do, and one for each scene with files that do not say what made them."""
+        kept: set[str] = set()
+        stale, unstamped = {}, {}
+        for job, stamp in self._stored(jobs):
+            progress("Checking earlier predictions", len(kept), len(jobs))
+            provenance = self._provenance(job.scene)
+            if staleness := provenance.staleness(stamp, job.unit):
+                stale[job.scene.name] = staleness
+            if not stamp:
+                unstamped[job.scene.name] = job
+            if self._open(job.scene.name)[1] is None or provenance.has_landmarks(stamp):
+                kept.add(str(job))
+        refuse_stale(self._folder, stale)
+        return [job for job in jobs if str(job) not in kept], list(unstamped.values())
+
+    def _witness(self, jobs: list[_Job]) -> _Job | None:
+        """A stored prediction for this release, from any shard."""
+        stored = self._stored(jobs)
+        return next((job for job, stamp in stored if not self._provenance(job.scene).staleness(stamp, job.unit)), None)
+
+    def _refuse_other_model(self, job: _Job) -> None:
+        """No digest of code sees the weights that it loads or the state that it holds, so ask the model again."""
+        (scene, unit), needs_k = job, self._run.uses_own_k
+        with open_npz(self._path(job), KEYS) as arrays:
+            positions = {"samples": scene.positions[list(unit.frames)]}
+            if "samples" not in arrays or "grid_samples" in arrays:
+                positions["grid_samples"] = grid(scene.camera, len(unit.frames))
+            stored = read_out(arrays, positions, scene.camera, needs_k, self._path(job))
+        if not reproduces(stored, lambda: self._call(job, positions)[1]):
+            raise another_model(self._folder, self._run, f"it now predicts {job} differently")
+
+    def _call(self, job: _Job, positions: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], Readout]:
+        source = self._describe(job)
+        arrays = as_arrays(self._source(self._open(job.scene.name)[0], job.unit), source)
+        return arrays, read_out(arrays, positions, job.scene.camera, self._run.uses_own_k, source)
+
+    def _describe(self, job: _Job) -> str:
+        return f"{self._run.name}'s output for {job}"
+
+    def _predict(self, job: _Job, first: bool) -> dict[str, np.ndarray]:
+        """The arrays to store. The first output gets scoring's checks, before hours are spent on the rest."""
+        run, scene, frames, source = self._run, job.scene, list(job.unit.frames), self._describe(job)
+        positions = {"samples": scene.positions[frames]}
+        if run.sampled:
+            positions["grid_samples"] = grid(scene.camera, len(frames))
+        if (landmarks := self._open(scene.name)[1]) is not None:
+            positions |= dense_positions(scene.camera, landmarks, frames)
+        arrays, readout = self._call(job, positions)
+        ends = np.cumsum([pixels.shape[1] for pixels in positions.values()])
+        samples = dict(zip(positions, np.hsplit(readout.depths.astype(np.float32), ends[:-1]), strict=True))
+        readout = readout._replace(depths=samples["samples"])
         if run.uses_own_k:
-            sanity.check_camera(readout, scene.camera, source)
-    return _samples(readout, run) if run.sampled else arrays
+            sanity.usable_matrices(readout, source)
+        if first and not run.skip_sanity_checks:
+            sanity.check_units({scene.name: sanity.depth_ratio(readout.depths, scene.sensor_m[frames])}, source)
+            if run.uses_own_k:
+                sanity.check_camera(readout, scene.camera, source)
+        if not run.sampled:
+            return arrays
+        samples |= {"size": readout.sizes[0, ::-1], "box": readout.boxes}
+        return samples | {"K": readout.matrices} if run.uses_own_k else samples
+
+    def _claim(self, job: _Job, arrays: dict[str, np.ndarray], rivals: list[_Job]) -> None:
+        """Store the first file, unless another model has taken the folder, or one of `rivals`, in the meantime."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with _alone_in(self._folder):
+            run = resumed(self._folder, self._run)
+            # Windows cannot replace a file that another shard is reading.
+            if not (self._folder / RUN_FILE).exists() or read_run(self._folder) != run:
+                content = f"{run.model_dump_json(indent=1, exclude_none=True)}\n"
+                write_atomically(self._folder / RUN_FILE, content.encode())
+            if self._pinned or not (witness := self._witness(rivals)):
+                self._store(job, arrays)
+                return
+        self._refuse_other_model(witness)
+        self._store(job, arrays)
+
+    def _store(self, job: _Job, arrays: dict[str, np.ndarray]) -> None:
+        self._path(job).parent.mkdir(exist_ok=True)
+        with staged_file(self._path(job)) as aside, aside.open("w+b") as file:
+            write_npz(file, arrays, self._provenance(job.scene).stamp(job.unit).encode())
 
 
-def _samples(readout: Readout, run: RunDocument) -> dict[str, np.ndarray]:
-    arrays = {"samples": readout.depths, "size": readout.sizes[0, ::-1], "box": readout.boxes}
-    return arrays | {"K": readout.matrices} if run.uses_own_k else arrays
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """A soft lock, since clusters' file systems often have no other."""
+    lock = SoftFileLock(folder / ".lock")
+    with suppress(Timeout):  # its holder was killed
+        lock.acquire(_LONGEST_CLAIM_S)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
-def _as_arrays(output: object, source: str) -> dict[str, np.ndarray]:
-    if isinstance(output, tuple) and 1 <= len(output) <= 3:
-        output = dict(zip(("depth", "K", "box"), output, strict=False))
-    named = output if isinstance(output, Mapping) else {"depth": output}
-    arrays = {}
-    for key in _OUTPUT_KEYS:
-        if (value := named.get(key)) is None or (key == "points" and "depth" in arrays):
-            continue
-        try:
-            # A torch tensor may be on a GPU, carry gradients, or have a type that numpy lacks.
-            values = value.detach().float().cpu() if hasattr(value, "detach") else value
-            arrays[key] = np.asarray(values, np.float32 if key in ("depth", "points") else np.float64)
-        except (TypeError, ValueError, RuntimeError):
-            raise PumpireError(f"{source} has a {key} that is not one array of numbers.") from None
-    return arrays
+def open_for_writing(release: Path | str, folder: Path | str) -> Release:
+    opened = Release(release)
+    if Path(folder).resolve().is_relative_to(opened.folder):
+        raise PumpireError(f"A run cannot lie inside {release}, which must stay as it is; choose a folder beside it.")
+    return opened

@@ -9,6 +9,7 @@ from pumpire_studio.core.camera import back_project
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scoring import cameras
 from pumpire_studio.scoring.convert import convert, file_loader, read_depth
+from pumpire_studio.scoring.evaluation.score import score_release
 from tests.publishing.support import foreign_release, write_png
 from tests.scoring.support import WALL, figures
 from tests.support import CAMERA, studio
@@ -88,13 +89,40 @@ def test_the_command_makes_a_run_whole_or_not_at_all(tmp_path):
     release, pattern = foreign_release(tmp_path / "release"), str(tmp_path / "out/{scene}/{frame}.png")
     for frame in range(3):
         write_png(tmp_path / f"out/desk/{frame}.png", np.full((24, 32), 1100, np.uint16))
-    with pytest.raises(FileNotFoundError):
+    with pytest.raises(PumpireError, match=r"there are 3 files \(.*3.png is missing\)"):
         convert(release, tmp_path / "run", file_loader(pattern, scale=0.001, focal_px=40), name="Theirs")
     assert not (tmp_path / "run").exists()
     write_png(tmp_path / "out/desk/3.png", np.full((24, 32), 1100, np.uint16))
     options = ("--files", pattern, "--name", "Theirs", "--depth-scale", "0.001", "--focal", "40")
     assert studio("convert", release, tmp_path / "run", *options).returncode == 0
     assert figures(release, tmp_path / "run")["re"] == pytest.approx(0.1)
+    assert not score_release(release, [tmp_path / "run"]).runs["Theirs"].verified
+
+
+@pytest.mark.parametrize(
+    ("pattern", "numbers", "cause"),
+    [
+        ("[a] out/{scene}/{frame:06d}.npy", range(7), r"has 4 frames.* 7 files \(.*000004.npy is left over\)"),
+        ("out/{scene}_{frame}.npy", range(1, 5), "desk_0.npy is missing and .*desk_4.npy is left over"),
+        ("./out//{frame:03d}/{scene}.npy", [0, 1, 2, 3, 250], "250.desk.npy is left over"),
+        ("out/{scene}/{group}.npy", range(4), "has no {frame}; is the input video"),
+    ],
+)
+def test_files_that_were_made_from_other_frames_are_not_taken(tmp_path, monkeypatch, pattern, numbers, cause):
+    monkeypatch.chdir(tmp_path)
+    for number in numbers:
+        (path := tmp_path / pattern.format(scene="desk", frame=number, group=number)).parent.mkdir(0o777, True, True)
+        np.save(path, WALL)
+    with pytest.raises(PumpireError, match=cause):
+        convert(foreign_release(tmp_path / "release"), "run", file_loader(pattern), name="Theirs", task="completion")
+
+
+def test_other_scenes_files_and_pictures_may_lie_beside_them(tmp_path):
+    release = foreign_release(tmp_path / "release", names=("a", "a1"))
+    for name in [*(f"{scene}{frame}" for scene in ("a", "a1") for frame in range(4)), "a0_confidence"]:
+        np.save(tmp_path / name, WALL)
+    load = file_loader(f"{tmp_path}/{{scene}}{{frame}}.npy")
+    assert convert(release=release, run=tmp_path / "run", load=load, name="Theirs", task="completion").made == 8
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_it_resumes_after_a_crash(release, tmp_path):
         predict(release, tmp_path / "run", model)
     with pytest.raises(PumpireError, match="lacks 19 of its files"):
         score_release(release, [tmp_path / "run"])
-    lives = iter(range(19))
+    lives = iter(range(19 + 1))  # one call shows that it is still the same model
     written = predict(release, tmp_path / "run", model)
     assert (written.made, written.kept, figures(release, tmp_path / "run")["re"]) == (19, 5, pytest.approx(0))
 
@@ -100,7 +100,7 @@ def test_a_run_for_other_frames_is_refused_by_scene(workspace, release, tmp_path
 
 
 def test_an_image_or_a_group_changed_by_hand_is_noticed(release, tmp_path):
-    run = predict(release, tmp_path / "run", wall).path
+    run = predict(release, tmp_path / "run", lambda rgb: ([WALL] * 10, CAMERA.matrix), input="video").path
     edit_json(release / "scenes/glass/scene.json", lambda scene: scene["groups"][0].reverse())
     with pytest.raises(PumpireError, match="other video groups than this release has in glass"):
         score_release(release, [run])
@@ -114,7 +114,7 @@ def test_whole_maps_outlive_a_corrected_label_but_samples_do_not(workspace, rele
         predict(release, tmp_path / name, wall, sampled=name == "samples").path for name in ("maps", "samples")
     )
     assert figures(release, maps) == figures(release, samples)
-    assert (samples / "desk/000000.npz").stat().st_size < 1500
+    assert (samples / "desk/000000.npz").stat().st_size < 2000
     relabel(workspace / "desk", 0, "A", Label(position=(10, 20), origin="placed"))
     second = export_release(workspace, tmp_path / "second").path
     assert figures(second, maps)["re"] > 0.001
@@ -158,8 +158,7 @@ def test_a_folder_is_never_shared_with_something_else(release, workspace, tmp_pa
         (lambda rgb: "far", {}, "not one array of numbers"),
     ],
 )
-def test_mistakes_get_a_sentence(release, tmp_path, monkeypatch, model, options, cause):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+def test_mistakes_get_a_sentence(release, tmp_path, model, options, cause):
     with pytest.raises(PumpireError, match=cause):
         predict(release, tmp_path / "run", model, **options)
 
@@ -170,7 +169,7 @@ def test_the_runs_json_names_its_setting(release, tmp_path):
         "fill-holes",
         "image",
         "completion",
-        1,
+        2,
     ]
 
 
@@ -184,13 +183,13 @@ def test_holes_take_the_nearest_reading_and_readings_stay():
     assert filled.all() and filled[20, 20:30].tolist() == [5] * 5 + [7] * 5
 
 
-def test_a_second_file_of_the_same_name_never_runs_the_first_ones_model(release, tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+def test_a_second_file_of_the_same_name_never_runs_the_first_ones_model(release, tmp_path):
     near, far = files = [tmp_path / folder / "namesake.py" for folder in ("near", "far")]
     for metres, file in enumerate(files, 1):
         file.parent.mkdir()
         file.write_text(f"def complete(rgb, depth, K):\n    return 0 * depth + {metres}\n")
     for run in ("first", "again"):
         assert predict(release, tmp_path / run, f"{near}:complete").made == 24
-    with pytest.raises(PumpireError, match=r"the name namesake is taken by .*near"):
-        predict(release, tmp_path / "second", f"{far}:complete")
+    assert figures(release, predict(release, tmp_path / "second", f"{far}:complete").path)["re"] == pytest.approx(1)
+    with pytest.raises(PumpireError, match="the name json is taken by"):
+        predict(release, tmp_path / "third", f"{near.rename(near.with_name('json.py'))}:complete")

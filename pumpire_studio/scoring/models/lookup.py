@@ -1,34 +1,36 @@
 """Finding the model that a name stands for."""
 
+from __future__ import annotations
+
 import importlib
 import inspect
 import sys
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.scoring.models.fill_holes import fill_holes
+from pumpire_studio.scoring.models import fingerprint
 from pumpire_studio.scoring.models.model import Model, ModelFunction
-from pumpire_studio.scoring.runs.format import Task
+
+if TYPE_CHECKING:
+    from pumpire_studio.scoring.runs.format import Task
 
 FILL_HOLES = "fill-holes"
 
 
-"""`f(rgb)` for estimation and `f(rgb, depth, K)` for completion; see `predict`."""
-
-
-def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
+def find_model(model: str | ModelFunction, device: str | None = None, weights: str | None = None) -> Model:
     """From a function, `module:name`, `file.py:name`, `fill-holes`, or a transformers model's id or folder."""
     if not isinstance(model, str):
-        return _from_function(getattr(model, "__name__", type(model).__name__), model)
+        return _from_function(getattr(model, "__name__", type(model).__name__), model, fingerprint.of_function(model))
     if model == FILL_HOLES:
-        return _from_function(model, fill_holes)
+        from pumpire_studio.scoring.models import fill_holes
+
+        source = fingerprint.of_modules([fill_holes.__name__])
+        return Model(model, fill_holes.fill_holes, source, ("completion",), pinned=True)
     module, _, attribute = model.rpartition(":")
     if module and all(part.isidentifier() for part in attribute.split(".")):
-        is_file = module.endswith(".py") or not all(part.isidentifier() for part in module.split("."))
-        found = _import_file(Path(module)) if is_file else _import(Path(), module)
-        return _from_function(f"{found.__name__}:{attribute}", _function(found, attribute))
+        return _from_module(module, attribute)
     if "/" not in model and not Path(model).is_dir():
         raise PumpireError(
             f"There is no model {model!r}; give {FILL_HOLES}, module:function, or a transformers model such as "
@@ -39,22 +41,26 @@ def find_model(model: str | ModelFunction, device: str | None = None) -> Model:
     return load_pretrained(model, device)
 
 
+def _from_module(module: str, attribute: str) -> Model:
+    is_file = module.endswith(".py") or not all(part.isidentifier() for part in module.split("."))
+    before = set(sys.modules)
+    found = _import_file(Path(module).expanduser()) if is_file else _import(Path(), module)
+    source = fingerprint.of_modules({found.__name__, *filter(fingerprint.is_users_own, set(sys.modules) - before)})
+    return _from_function(f"{found.__name__}:{attribute}", _function(found, attribute), source)
+
+
 def _import_file(path: Path) -> ModuleType:
     found = _import(path.parent, path.stem)
-    # Python keeps one module for each name, so a second model.py would run the first one's model.
+    # Python keeps one module for each name, so a file called json.py would stand for its own.
     origin = Path(getattr(found, "__file__", None) or "Python itself")
     if path.with_suffix("").resolve() not in (origin.resolve().with_suffix(""), origin.resolve().parent):
-        raise PumpireError(
-            f"{path} cannot be loaded, since the name {path.stem} is taken by {origin}; "
-            "rename the file, or run each model in a process of its own."
-        )
+        raise PumpireError(f"{path} cannot be loaded, since the name {path.stem} is taken by {origin}; rename it.")
     return found
 
 
 def _import(folder: Path, module: str) -> ModuleType:
     # As with `python -m`, the user's own modules are found in the folder that they work in.
-    if str(folder.resolve()) not in sys.path:
-        sys.path.insert(0, str(folder.resolve()))
+    sys.path.insert(0, str(folder.resolve()))
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -72,7 +78,7 @@ def _function(module: ModuleType, attribute: str) -> ModelFunction:
     return found
 
 
-def _from_function(name: str, function: ModelFunction) -> Model:
+def _from_function(name: str, function: ModelFunction, digest: str) -> Model:
     def accepts(count: int) -> bool:
         try:
             inspect.signature(function).bind(*range(count))
@@ -83,4 +89,4 @@ def _from_function(name: str, function: ModelFunction) -> Model:
     arities: dict[Task, int] = {"estimation": 1, "completion": 3}
     if not (tasks := tuple(task for task, count in arities.items() if accepts(count))):
         raise PumpireError(f"{name} must take (rgb) for estimation, or (rgb, depth, K) for completion.")
-    return Model(name, function, tasks)
+    return Model(name, function, digest, tasks)

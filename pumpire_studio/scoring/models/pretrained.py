@@ -1,5 +1,7 @@
 """The metric depth models of `transformers`, as functions for `predict`."""
 
+from __future__ import annotations
+
 import importlib
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.torch_device import choose_device, explaining_gpu_failure, first_line
 from pumpire_studio.scoring.cameras import k_from_focal
+from pumpire_studio.scoring.models import fingerprint
 from pumpire_studio.scoring.models.model import Model
 
 _INSTALL = "pip install 'pumpire-studio[models]'"
@@ -25,14 +29,14 @@ def load_pretrained(name: str, device: str | None) -> Model:
         processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         network = transformers.AutoModelForDepthEstimation.from_pretrained(name, config=config, dtype=torch.float32)
     except ImportError as error:
-        raise PumpireError(f"{name} needs torch, torchvision and transformers: {_INSTALL} ({_gist(error)})") from None
+        raise PumpireError(
+            f"{name} needs torch, torchvision and transformers: {_INSTALL} ({first_line(error)})"
+        ) from None
     except (OSError, ValueError) as error:
-        raise PumpireError(f"{name} cannot be loaded with transformers: {_gist(error)}") from None
-    device = device or ("cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
-    try:
+        raise PumpireError(f"{name} cannot be loaded with transformers: {first_line(error)}") from None
+    digest, device = fingerprint.of_network(network, __name__), choose_device(device)
+    with explaining_gpu_failure(name, device):
         network.to(device).eval()
-    except (RuntimeError, AssertionError) as error:  # torch asserts that it was built for the device
-        raise PumpireError(f"{name} cannot run on {device}: {_gist(error)}") from None
     kind, name = config.model_type, Path(name).resolve().name if Path(name).is_dir() else name
 
     def run(rgb: np.ndarray, **options: Any) -> dict[str, Any]:
@@ -41,7 +45,7 @@ def load_pretrained(name: str, device: str | None) -> Model:
         padding = {} if kind == "zoedepth" else {"do_pad": False}
         inputs = processor(images=rgb, input_data_format="channels_last", return_tensors="pt", **padding, **options)
         sizes = {"source_sizes" if kind == "zoedepth" else "target_sizes": [(height, width)]}
-        with torch.inference_mode():
+        with torch.inference_mode(), explaining_gpu_failure(name, device):
             (result,) = processor.post_process_depth_estimation(network(**inputs.to(device)), **sizes)
         focal = result.get("focal_length")
         matrix = None if focal is None else k_from_focal(float(focal), width, height)
@@ -51,8 +55,8 @@ def load_pretrained(name: str, device: str | None) -> Model:
         return run(rgb, prompt_depth=depth, prompt_scale_to_meter=1.0)  # it expects millimetres unless told
 
     if kind == "prompt_depth_anything":
-        return Model(name, complete, ("completion",), predicts_k=False, takes_video=False)
-    return Model(name, run, ("estimation",), predicts_k=kind == "depth_pro", takes_video=False)
+        return Model(name, complete, digest, ("completion",), ("image",), predicts_k=False)
+    return Model(name, run, digest, ("estimation",), ("image",), predicts_k=kind == "depth_pro")
 
 
 def refuse_unless_metric(name: str, config: Any) -> None:
@@ -70,7 +74,3 @@ def refuse_unless_metric(name: str, config: Any) -> None:
         )
     if not is_metric:
         raise PumpireError(f"{name} predicts relative depth, which has no metres and is outside the protocol.")
-
-
-def _gist(error: Exception) -> str:
-    return next(iter(str(error).strip().splitlines()), type(error).__name__)

@@ -10,14 +10,15 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.release.format import AnyCase
 
 RUN_FILE = "run.json"
-RUN_VERSION = 1
+RUN_VERSION = 2
+CONVERTED = "converted"
 
 Input = Literal["image", "video"]
 Task = Literal["estimation", "completion"]
 
 
 class Digests(Record):
-    """Of what a scene's predictions were made from."""
+    """Of a scene's images, video groups and labels."""
 
     images: str
     groups: str
@@ -47,7 +48,8 @@ class RunInfo(Record, coerce_numbers_to_str=True):
     intrinsics: Annotated[Literal["predicted", "dataset"], AnyCase] = "predicted"
     """Whose K an estimation run is back-projected with. Completion always uses the dataset's."""
     model: str | None = None
-    """What made the predictions, so that another model cannot resume them."""
+    fingerprint: str | None = None
+    """A digest of the model's code, and of its weights where they are known."""
     prior: Prior | None = None
     skip_sanity_checks: bool = False
 
@@ -62,9 +64,10 @@ class RunInfo(Record, coerce_numbers_to_str=True):
 
 class RunDocument(RunInfo):
     format: Literal["pumpire-run"] = "pumpire-run"
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     sampled: bool = False
     digests: dict[str, Digests] | None = None
+    """Format 1's record of each scene, which stands for files that carry no stamp."""
 
 
 class Unit(NamedTuple):

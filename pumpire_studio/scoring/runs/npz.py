@@ -2,6 +2,7 @@
 
 import io
 import math
+import mmap
 import struct
 import tokenize
 import zipfile
@@ -22,6 +23,7 @@ _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _NPY_PREFIX_BYTES = 12
 _MOST_NPY_HEADER_BYTES = 10_000
 _BLOCK_BYTES = 2**17
+_MOST_VALUES_SOUGHT = 32  # beyond that, mapping the file is quicker than a seek for each
 
 
 class _Member:
@@ -54,6 +56,13 @@ class _Member:
             self._inflated += len(block)
         return b"".join(parts)
 
+    def span(self, offset: int, count: int) -> bytes | memoryview:
+        """Like `read`, but an uncompressed file's pages are fetched only when they are touched."""
+        if self._inflater:
+            return self.read(offset, count)
+        mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        return memoryview(mapped)[self._start + offset :][:count]
+
 
 @dataclass(frozen=True)
 class StoredArray:
@@ -75,18 +84,36 @@ class StoredArray:
 
     def __getitem__(self, indices: tuple[np.ndarray, ...]) -> np.ndarray:
         flat = np.ravel_multi_index(indices, self.shape, order="F" if self.fortran_order else "C")
-        wanted, size = flat.ravel().tolist(), self.dtype.itemsize
+        size = self.dtype.itemsize
+        if flat.size > _MOST_VALUES_SOUGHT:
+            count = int(flat.max()) + 1
+            return np.frombuffer(self.member.span(self.data_offset, count * size), self.dtype, count)[flat]
+        wanted = flat.ravel().tolist()
         values = {index: self.member.read(self.data_offset + index * size, size) for index in sorted(set(wanted))}
         return np.frombuffer(b"".join(map(values.__getitem__, wanted)), self.dtype).reshape(flat.shape)
 
 
+class Archive(dict[str, StoredArray | None]):
+    comment = b""
+
+
+def write_npz(file: BinaryIO, arrays: dict[str, np.ndarray], comment: bytes) -> None:
+    np.savez(file, allow_pickle=False, **arrays)
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.comment = comment
+
+
 @contextmanager
-def open_npz(path: Path, keys: tuple[str, ...]) -> Iterator[dict[str, StoredArray | None]]:
+def open_npz(path: Path, keys: tuple[str, ...]) -> Iterator[Archive]:
     """Yield the archive's arrays by name; those outside `keys` are listed as None and left unread."""
     with path.open("rb") as file:
         try:
-            entries = {entry.filename.removesuffix(".npy"): entry for entry in zipfile.ZipFile(file).infolist()}
-            yield {name: _open_array(file, entry) if name in keys else None for name, entry in entries.items()}
+            directory, arrays = zipfile.ZipFile(file), Archive()
+            arrays.comment = directory.comment
+            for entry in directory.infolist():
+                name = entry.filename.removesuffix(".npy")
+                arrays[name] = _open_array(file, entry) if name in keys else None
+            yield arrays
         except (zipfile.BadZipFile, InflateError, struct.error, ValueError, NotImplementedError, OSError) as error:
             raise PumpireError(f"{path} is not a whole .npz file ({error}); write it again with numpy.savez.") from None
 

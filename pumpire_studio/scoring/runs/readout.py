@@ -12,7 +12,8 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_IMAGE_SIDE
 from pumpire_studio.scoring.runs.npz import StoredArray, open_npz
 
-KEYS = ("depth", "points", "K", "box", "samples", "size")
+KEYS = ("depth", "points", "K", "box", "samples", "landmark_samples", "scanline_samples", "grid_samples", "size")
+_GOLDEN_SHARE = 0.618034  # so that the rows of any run of frames spread evenly
 
 Array = np.ndarray | StoredArray
 Arrays = Mapping[str, Array | None]
@@ -22,7 +23,7 @@ class Readout(NamedTuple):
     """Each field has one entry for each view, so that readouts can be joined end to end."""
 
     depths: np.ndarray
-    """(views, stickers), as predicted; NaN where a label lies outside the array."""
+    """(views, N), as predicted; NaN where a position lies outside the array."""
     sizes: np.ndarray
     """(views, 2): w, h."""
     boxes: np.ndarray
@@ -41,22 +42,39 @@ def to_prediction_pixels(positions: np.ndarray, sizes: np.ndarray, boxes: np.nda
     return (positions + 0.5 - starts) * sizes[:, None] / (ends - starts) - 0.5
 
 
+def dense_positions(camera: Intrinsics, landmarks: np.ndarray, frames: list[int]) -> dict[str, np.ndarray]:
+    """The frames' landmarks, and one row of each frame, which crosses the edges that landmarks avoid."""
+    scanlines = np.empty((len(frames), camera.width, 2))
+    scanlines[..., 0], scanlines[..., 1] = np.arange(camera.width), scanline_rows(camera, frames)[:, None]
+    return {"landmark_samples": landmarks[frames], "scanline_samples": scanlines}
+
+
+def scanline_rows(camera: Intrinsics, frames: list[int]) -> np.ndarray:
+    return ((0.5 + _GOLDEN_SHARE * np.array(frames)) % 1 * camera.height).astype(int)
+
+
 def read_file(path: Path, positions: np.ndarray, camera: Intrinsics, needs_k: bool) -> Readout:
     with open_npz(path, KEYS) as arrays:
-        return read_out(arrays, positions, camera, needs_k, path)
+        return read_out(arrays, {"samples": positions}, camera, needs_k, path)
 
 
-def read_out(arrays: Arrays, positions: np.ndarray, camera: Intrinsics, needs_k: bool, source: object) -> Readout:
-    """`positions` (views, stickers, 2) are the labels of the frames that the prediction is for."""
-    views = len(positions)
+def read_out(
+    arrays: Arrays, positions: Mapping[str, np.ndarray], camera: Intrinsics, needs_k: bool, source: object
+) -> Readout:
+    """`positions` are sets of frame pixels (views, N, 2), NaN where unseen, named as a sampled file names their depths.
+
+    The readout's depths hold the sets side by side.
+    """
+    together = np.concatenate(list(positions.values()), axis=1)
+    views = len(together)
     boxes = _boxes(arrays, views, camera, source)
     if "samples" in arrays:
-        depths = _per_view(arrays, "samples", positions.shape[1:2], views, source)
+        depths = np.hstack([_per_view(arrays, key, at.shape[1:2], views, source) for key, at in positions.items()])
         sizes = _per_view(arrays, "size", (2,), views, source)[:, ::-1]
         if not ((sizes >= 1) & (sizes <= MAX_IMAGE_SIDE)).all():
             raise PumpireError(f"{source} has a size that is not its map's h and w.")
     else:
-        depths, sizes = _sample_maps(arrays, positions, boxes, source)
+        depths, sizes = _sample_maps(arrays, together, boxes, source)
     if not needs_k:
         return Readout(depths, sizes, boxes, np.full((views, 3, 3), np.nan))
     if "K" not in arrays:
@@ -82,10 +100,9 @@ def _boxes(arrays: Arrays, views: int, camera: Intrinsics, source: object) -> np
     return boxes
 
 
-def _sample_maps(
-    arrays: Arrays, positions: np.ndarray, boxes: np.ndarray, source: object
-) -> tuple[np.ndarray, np.ndarray]:
-    views, key = len(positions), "depth" if "depth" in arrays else "points"
+def whole_maps(arrays: Arrays, views: int, source: object) -> Array:
+    """Depth (views, h, w) or points (views, h, w, 3)."""
+    key = "depth" if "depth" in arrays else "points"
     if key not in arrays:
         raise PumpireError(f"{source} has neither depth nor points; it holds {', '.join(arrays) or 'nothing'}.")
     maps, channels = _numbers(arrays, key, source), () if key == "depth" else (3,)
@@ -97,12 +114,26 @@ def _sample_maps(
         raise PumpireError(f"{source} has {key} of shape {maps.shape}, where ({wanted}) is needed.")
     if max(size) > MAX_IMAGE_SIDE:
         raise PumpireError(f"{source} has {key} of shape {maps.shape}; a side may be at most {MAX_IMAGE_SIDE}.")
-    sizes = np.array([size[::-1]] * views)
-    pixels = nearest_pixel(to_prediction_pixels(positions, sizes, boxes))
-    inside = ((pixels >= 0) & (pixels < sizes[0])).all(axis=-1)
-    indices = (inside.nonzero()[0], pixels[inside, 1], pixels[inside, 0], *(np.array(2) for _ in channels))
+    return maps.reshape((views, *size, *channels))
+
+
+def _sample_maps(
+    arrays: Arrays, positions: np.ndarray, boxes: np.ndarray, source: object
+) -> tuple[np.ndarray, np.ndarray]:
+    maps = whole_maps(arrays, len(positions), source)
+    views, height, width, *channels = maps.shape
+    sizes = np.array([[width, height]] * views)
+    pixels = to_prediction_pixels(positions, sizes, boxes)
+    u, v = pixels[..., 0], pixels[..., 1]
+    inside = (u + 0.5 >= 0) & (u + 0.5 < width) & (v + 0.5 >= 0) & (v + 0.5 < height)  # never where it is NaN
+    indices = (
+        inside.nonzero()[0],
+        nearest_pixel(v[inside]),
+        nearest_pixel(u[inside]),
+        *(np.array(2) for _ in channels),
+    )
     depths = np.full(inside.shape, np.nan)
-    depths[inside] = maps.reshape((views, *size, *channels))[indices]
+    depths[inside] = maps[indices]
     return depths, sizes
 
 
