@@ -95,9 +95,9 @@ def summarise(folder: Path, recording: Recording, annotation: Annotation) -> Sce
             recording.refuse_zeroed(findings.damaged)
             findings = None  # the frames have been restored
         sensor = summarise_sensor(recording, annotation)
-    except DamagedFrames as damage:
-        return _faulty(folder, damage)
-    checks = gather_checks(recording, annotation, sensor, findings)
+        checks = gather_checks(recording, annotation, sensor, findings)
+    except (DamagedFrames, OSError) as error:
+        return _faulty(folder, error)
     answered = annotation.approval.overridden if annotation.approval and annotation.approved else ()
     return SceneSummary(
         folder=folder,

@@ -1,6 +1,5 @@
 """A scene on disk: a folder with its frames and its annotation."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -166,8 +165,7 @@ def require_scene(folder: Path | str) -> Path:
 
 def conflict_copies(folder: Path) -> list[Path]:
     """The other annotations that a sync tool or a merge left beside the scene's own."""
-    names = (name for name in os.listdir(folder) if name != ANNOTATION_FILE)  # noqa: PTH208, as it is five times quicker
-    return [folder / name for name in sorted(names) if _CONFLICT_COPY.fullmatch(name)]
+    return sorted(path for path in folder.iterdir() if _CONFLICT_COPY.fullmatch(path.name))
 
 
 def parse_annotation(content: bytes, source: object) -> Annotation:
