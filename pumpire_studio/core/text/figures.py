@@ -1,5 +1,7 @@
 """The protocol's metrics as they are titled and printed, in a dataset card and on a leaderboard alike."""
 
+from collections.abc import Sequence
+
 from pumpire_studio.core.metrics import DELTA_THRESHOLDS, Metrics
 
 METRIC_TITLES = {
@@ -30,3 +32,9 @@ def figure_cells(metrics: Metrics) -> list[str]:
 
 def counted_noun(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(frames: Sequence[int]) -> str:
+    if len(frames) > 4:
+        return f"{len(frames)} frames"
+    return f"frame{'s' if len(frames) > 1 else ''} {', '.join(map(str, frames))}"

@@ -1,0 +1,1 @@
+"""Finding faces, and masking them and whatever else a release must not show."""
