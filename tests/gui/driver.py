@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.workspace.main_window import MainWindow
@@ -37,7 +37,10 @@ class Driver:
         self.qtbot.waitUntil(self.window.isActiveWindow)
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not (self.session.tracking.busy or self.session.assessing.busy), timeout=120_000)
+        session, listing = self.session, self.window.workspace.listing
+        self.qtbot.waitUntil(
+            lambda: listing.is_read and not (session.tracking.busy or session.assessing.busy), timeout=120_000
+        )
 
     def press(self, *chords):
         """Modifiers stay down, as under a finger, until `release`."""
@@ -55,6 +58,11 @@ class Driver:
         """In image coordinates; more than one point is a drag."""
         view = self.page.frame_view
         drag(view, *map(view.viewport.to_screen, points), **options)
+
+    def run(self, text):
+        """The menus' command that begins so."""
+        actions = (action for menu in self.window.menuBar().findChildren(QMenu) for action in menu.actions())
+        next(action for action in actions if action.text().startswith(text)).trigger()
 
     def push(self, button):
         QTest.mouseClick(button, LEFT)

@@ -45,6 +45,7 @@ class Approving(QObject):
             )
         elif session.assessing.busy:
             self._awaits_checks = True
+            session.announced.emit("The scene is still being checked, and will be approved if it passes.", "muted")
         elif assessment:
             try:
                 self._approve(assessment, None)

@@ -1,5 +1,7 @@
 """The line above the frame that says what to do next, or what has just gone wrong."""
 
+import math
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
@@ -27,7 +29,8 @@ class HintBar(QWidget):
         self.setLayout(box := row(self.text, self._bar, self.cancel, self.retry, spacing=10, margins=(12, 0)))
         box.setStretch(0, 1)
         self.setFixedHeight(38)  # the frame below must not move between a person's two clicks
-        session.edited.connect(self._reconsider)
+        session.edited.connect(self._start_over)
+        session.assessed.connect(self._reconsider)
         session.moved.connect(lambda: self.announce(""))
         session.refused.connect(self.announce)
         session.announced.connect(self.announce)
@@ -40,8 +43,12 @@ class HintBar(QWidget):
         self._announcement = (message, role)
         self._refresh()
 
+    def _start_over(self) -> None:
+        self._announcement = ("", "")
+        self._reconsider()
+
     def _reconsider(self) -> None:
-        annotation = self._session.annotation
+        annotation, assessment = self._session.annotation, self._session.assessment
         labels = (label for frame in annotation.chosen for label in annotation.labels.get(frame, {}).values())
         found = "The stickers were found by machine. " * any(label.origin == "found" for label in labels)
         self._next_step = {
@@ -51,8 +58,13 @@ class HintBar(QWidget):
             "has doubts": (f"{found}Some labels are in doubt. Press N to go to the next.", "warning"),
             "to review": (f"{found}Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
             "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
-        }.get(status_of(annotation), ("", ""))
-        self.announce("")
+            "has conflict": (
+                "This scene has two annotations. Choose between them in the checks, on the right.",
+                "error",
+            ),
+            "damaged": ("Some of this scene's frames are damaged on disk; see the checks, on the right.", "error"),
+        }.get(status_of(annotation, assessment.checks if assessment else ()), ("", ""))
+        self._refresh()
 
     def _message(self) -> tuple[str, str]:
         session, label = self._session, self._session.annotation.label(self._session.frame, self._session.sticker)
@@ -76,6 +88,11 @@ class HintBar(QWidget):
                 f"{session.sticker} is in doubt: {reason}. Drag it to the centre; Y accepts it, H hides it.",
                 "warning",
             )
+        if label and label.position and (clicked := session.disputed.get((session.frame, session.sticker))):
+            miss = (
+                f"Your blind click, the orange cross, lies {math.dist(clicked, label.position):.1f} px from this label."
+            )
+            return f"{miss} Correct the label, or discard the audit with Ctrl+U.", "warning"
         if waiting := awaiting_click(session.annotation):
             if session.sticker in waiting:
                 why = session.why_click if may_be_found(session.annotation) else ""

@@ -63,7 +63,7 @@ class Labelling(QObject):
         ]
         if not doubts and session.assessment:
             warned = (check for check in session.assessment.checks if check.level == "warning")
-            doubts = [(frame, session.sticker) for check in warned for frame in check.frames]
+            doubts = [label for check in warned for label in session.labels_named_by(check)]
         if doubts:
             session.visit_next(doubts)
         else:

@@ -1,11 +1,12 @@
 """The open scene as the views share it: its editor, the place being looked at, and its background work."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
@@ -15,7 +16,8 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.gui.annotate.tool import Overlay, Tool
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.widgets.tasks import LatestTask, stop_tasks
-from pumpire_studio.review.checks.assessment import Assessment, assess
+from pumpire_studio.review.checks.assessment import Assessment, assess, assess_quickly
+from pumpire_studio.review.checks.check import Check
 from pumpire_studio.review.edits.editor import Editor, UndoStep, Unsaved
 from pumpire_studio.review.edits.frame_edits import exclude_range
 from pumpire_studio.review.edits.label_edits import place
@@ -29,6 +31,8 @@ from pumpire_studio.review.retracking import (
 )
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit, Scene
+
+_PATIENCE_FOR_CHECKS_MS = 250
 
 View = Literal["frame", "sheet", "faces", "map"]
 
@@ -73,6 +77,8 @@ class Session(QObject):
         self._tracking_from: Annotation | None = None
         self._keep_tracked: Callable[[Edit], None]
         self.is_nudging = False
+        self._impatience = QTimer(self, singleShot=True, interval=_PATIENCE_FOR_CHECKS_MS)
+        self._impatience.timeout.connect(self._assess_meanwhile)
         self.tracking.succeeded.connect(self._take_tracked)
         self.tracking.busy_changed.connect(self.reassess)
         self.assessing.succeeded.connect(self._take_assessment)
@@ -99,6 +105,14 @@ class Session(QObject):
     def is_finding(self) -> bool:
         """Whether the stickers are being looked for with no click."""
         return self.tracking.busy and self._tracking_from is not None and may_be_found(self._tracking_from)
+
+    @property
+    def disputed(self) -> dict[tuple[int, str], Point]:
+        """Where the blind audit's clicks fell, for the frames and stickers whose label a check says that they miss."""
+        named = {label for check in (self.assessment.checks if self.assessment else ()) for label in check.labels}
+        return {
+            key: click.position for click in self.annotation.audit if (key := (click.frame, click.sticker)) in named
+        }
 
     @property
     def unseen(self) -> list[int]:
@@ -139,6 +153,10 @@ class Session(QObject):
     def choose_sticker(self, index: int) -> None:
         if index < len(stickers := self.annotation.stickers):
             self.go_to(self.frame, stickers[index])
+
+    def labels_named_by(self, check: Check) -> Sequence[tuple[int, str]]:
+        """Where it names only frames, the current sticker stands for all."""
+        return check.labels or [(frame, self.sticker) for frame in check.frames]
 
     def visit_next(self, labels: Sequence[tuple[int, str]]) -> None:
         """Go to the next of these frames and stickers, and after the last to the first."""
@@ -185,6 +203,7 @@ class Session(QObject):
         """For when something outside the annotation has changed what the checks would say."""
         if self.is_open and not self.tracking.busy and not self.is_nudging:
             self.assessing.request(partial(assess, self.recording, self.annotation))
+            self._impatience.start()
 
     def save_pending(self) -> str:
         """Save what is typed or unsaved. Gives the reason if the disk still differs from the window."""
@@ -307,6 +326,11 @@ class Session(QObject):
     def _note_seen(self) -> None:
         if self._vetted is not None and self.view == "frame":
             self._vetted.add(self.frame)
+
+    def _assess_meanwhile(self) -> None:
+        if self.assessing.busy:
+            with suppress(PumpireError):  # the full assessment says what is wrong
+                self._take_assessment(assess_quickly(self.recording, self.annotation))
 
     def _take_assessment(self, assessment: Assessment) -> None:
         self.assessment = assessment

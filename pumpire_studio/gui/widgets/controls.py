@@ -1,5 +1,6 @@
 """Small widgets that every view shares. Users' text is never read as markup."""
 
+import html
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,6 +30,11 @@ def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     label.setProperty("role", role)
     label.setWordWrap(wrap)
     return label
+
+
+def plain_tip(text: str) -> str:
+    """Qt reads a tool tip as markup whenever it looks like some."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text.strip())}</p>" if text.strip() else ""
 
 
 def set_role(widget: QWidget, role: str) -> None:

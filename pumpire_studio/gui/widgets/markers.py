@@ -34,6 +34,13 @@ def draw_crosshair(painter: QPainter, centre: QPointF, reach: float, gap: float 
         painter.drawLines(lines)
 
 
+def draw_audit_click(painter: QPainter, centre: QPointF) -> None:
+    lines = [QLineF(centre - way, centre + way) for way in (QPointF(4, 4), QPointF(4, -4))]
+    for colour, width in ((SHADE, 4), (QColor(OVER_PHOTO.warning), 2)):
+        painter.setPen(QPen(colour, width))
+        painter.drawLines(lines)
+
+
 def draw_tag(painter: QPainter, top_left: QPointF, text: str, colour: str = OVER_PHOTO.text) -> QRectF:
     box = QRectF(top_left.x(), top_left.y(), painter.fontMetrics().horizontalAdvance(text) + 12, 20)
     painter.setPen(Qt.PenStyle.NoPen)

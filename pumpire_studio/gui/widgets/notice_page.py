@@ -15,7 +15,7 @@ class NoticePage(QWidget):
         logo = QLabel()
         logo.setPixmap(icon("app").pixmap(72, 72))
         self.title, self.text = plain_label(role="title"), plain_label(role="muted", wrap=True)
-        self.text.setFixedWidth(520)
+        self.text.setFixedWidth(460)
         self.buttons: dict[str, QPushButton] = {}
         self._button_row = row(spacing=8)
         for label in (logo, self.title, self.text):

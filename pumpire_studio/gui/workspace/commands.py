@@ -31,7 +31,7 @@ class WorkspaceCommands(QObject):
         self.recent = menu.addMenu("Open a recent one")
         self.recent.aboutToShow.connect(self._list_recent)
         command(menu, "Open the demo", (), self.demo)
-        command(menu, "Show its folder", (), self._show_folder)
+        command(menu, "Show the workspace's folder", (), self._show_folder)
         menu.addSeparator()
         self.main = [
             command(menu, "Record…", ("Ctrl+R",), self.record, "record"),
@@ -98,7 +98,7 @@ class WorkspaceCommands(QObject):
         else:
             self.import_sources(paths)
 
-    def export(self) -> None:
+    def export(self, scenes: Sequence[str] = ()) -> None:
         from pumpire_studio.gui.transfer.export_dialog import ExportDialog
 
         if workspace := self._require_saved("Export"):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from pumpire_studio.gui.annotate.scene_page import ScenePage
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.widgets.controls import confirm, dropped_paths, row
-from pumpire_studio.gui.widgets.menus import command
+from pumpire_studio.gui.widgets.menus import command, toggle
 from pumpire_studio.gui.widgets.tasks import stop_tasks
 from pumpire_studio.gui.widgets.theme import icon
 from pumpire_studio.gui.workspace.commands import WorkspaceCommands
@@ -18,6 +18,7 @@ from pumpire_studio.gui.workspace.notices import Notices
 from pumpire_studio.gui.workspace.scene_files import SceneFiles
 from pumpire_studio.gui.workspace.session import WorkspaceSession
 from pumpire_studio.gui.workspace.sidebar import Sidebar
+from pumpire_studio.gui.workspace.table_page import TablePage
 
 _ROOM_FOR_A_TITLE_BAR = QSize(16, 56)
 
@@ -29,9 +30,9 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = WorkspaceSession(preferences, self)
         self.session = workspace.scene
         self.commands = WorkspaceCommands(workspace, bar.addMenu("&Workspace"), self)
-        self.sidebar = Sidebar(workspace, self.commands)
         self._add_scene_menu()
-        self.page, self.notice = ScenePage(self.session, bar), Notices(workspace, self.commands)
+        self.page, self.notice = ScenePage(self.session, bar), Notices(workspace, self.commands, self.files)
+        self.table = TablePage(workspace, self.files)
         add_window_menu(bar, preferences, self.sidebar)
         add_help_menu(bar)
         self.pages = QStackedWidget()
@@ -46,9 +47,14 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
         workspace.scene_selected.connect(self._show_selected)
         workspace.discard_wanted.connect(self._ask_to_discard)
-        self.session.closing.connect(lambda: self.show_page(self.notice))
+        workspace.scene_reopened.connect(lambda: self._table_shown.isChecked() or self._show_selected())
+        self.session.closing.connect(lambda: self.pages.currentWidget() is self.page and self.show_page(self.notice))
+        self.table.export_wanted.connect(self.commands.export)
         self.commands.page_wanted.connect(self.show_page)
         self.page.approving.approved.connect(workspace.select_next_work)
+        self.page.inspector.checks.remedies |= {
+            "damaged-frames": ("Delete the damaged frames…", self.files.on_selected(self.files.ask_to_drop_damaged)),
+        }
         workspace.select(None)
 
     def show_page(self, page: QWidget) -> None:
@@ -57,6 +63,9 @@ class MainWindow(QMainWindow):
         self.pages.setCurrentWidget(page)
         for menu in self.page.menus:
             menu.menuAction().setEnabled(page is self.page)
+        self._table_shown.setChecked(page is self.table)
+        for action in self.files.commands:  # in the table, they would seem meant for its selection
+            action.setEnabled(page is not self.table)
         folders = (self.session.folder if page is self.page else None, self.workspace.folder)
         self.setWindowTitle(" – ".join([*(folder.name for folder in folders if folder), "Pumpire Studio"]))
 
@@ -64,9 +73,13 @@ class MainWindow(QMainWindow):
         menu = self.menuBar().addMenu("&Scene")
         command(menu, "Next scene", ("PgDown",), lambda: self.workspace.step(1))
         command(menu, "Previous scene", ("PgUp",), lambda: self.workspace.step(-1))
+        self._table_shown = toggle(menu, "Table of scenes", ("Ctrl+T",), False, self._show_table, "table")
+        self._table_shown.setIconText("Table")
+        self.sidebar = Sidebar(self.workspace, self.commands, self._table_shown)
         command(menu, "Search", ("Ctrl+F",), self.sidebar.start_search)
         menu.addSeparator()
-        self.sidebar.scenes.addActions(SceneFiles(self.workspace, menu, self).commands)
+        self.files = SceneFiles(self.workspace, menu, self)
+        self.sidebar.scenes.addActions(self.files.commands)
         self.sidebar.scenes.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def _show_selected(self) -> None:
@@ -75,6 +88,13 @@ class MainWindow(QMainWindow):
             self.page.focus_work()
         else:
             self.show_page(self.notice)
+
+    def _show_table(self, shown: bool) -> None:
+        if shown and self.workspace.folder:
+            self.show_page(self.table)
+            self.table.setFocus()
+        else:
+            self._show_selected()
 
     def _ask_to_discard(self, fault: str, discard: Callable[[], object]) -> None:
         confirm(self, "Not saved", f"{fault}\n\nLeaving this scene now loses what is not saved.", "Discard it", discard)

@@ -10,13 +10,25 @@ from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOp
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.widgets.pictures import thumbnail
-from pumpire_studio.gui.widgets.theme import colours
+from pumpire_studio.gui.widgets.theme import colours, icon
 from pumpire_studio.gui.workspace.session import WorkspaceSession
+from pumpire_studio.review.overview import SceneSummary
 from pumpire_studio.scenes.recording import FRAMES_FILE, Recording
 
 _THUMBNAIL = QSize(68, 42)
 _READ_BUDGET_S = 0.025
-_STATUS_TINTS = {"approved": "good", "has doubts": "warning", "cannot open": "error", "to review": "accent"}
+_STATUS_TINTS = {
+    "approved": "good",
+    "to review": "accent",
+    "has doubts": "warning",
+    "has conflict": "error",
+    "damaged": "error",
+    "cannot open": "error",
+}
+
+
+def status_colour(scene: SceneSummary) -> str:
+    return getattr(colours(), _STATUS_TINTS.get(scene.status, "muted"))
 
 
 class SceneList(QListWidget):
@@ -81,7 +93,7 @@ class SceneList(QListWidget):
 class _RowPainter(QStyledItemDelegate):
     def __init__(self, scenes: SceneList) -> None:
         super().__init__(scenes)
-        self._scenes = scenes
+        self._scenes, self._flag = scenes, icon("flag", "warning")
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
         return QSize(120, _THUMBNAIL.height() + 14)
@@ -99,8 +111,10 @@ class _RowPainter(QStyledItemDelegate):
         text = QRect(frame.right() + 10, frame.top() + 1, area.right() - frame.right() - 12, frame.height() // 2)
         lines = [(folder.name, theme.text)]
         if summary := listing.summaries.get(folder):
-            tint = getattr(theme, _STATUS_TINTS.get(summary.status, "muted"))
-            lines.append((" · ".join(filter(None, [summary.status, summary.split])), tint))
+            if summary.look_again:
+                text.adjust(0, 0, -18, 0)
+                self._flag.paint(painter, QRect(area.right() - 20, text.top() + 2, 16, 16))
+            lines.append((" · ".join(filter(None, [summary.status, summary.split])), status_colour(summary)))
         for line, colour in lines:
             painter.setPen(QColor(colour))
             shortened = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, text.width())

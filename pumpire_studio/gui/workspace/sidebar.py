@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSizePolicy
 
 from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
@@ -15,7 +16,7 @@ _DEMO = "The demo is disposable: change or delete anything. Keep your own scenes
 
 
 class Sidebar(QFrame):
-    def __init__(self, workspace: WorkspaceSession, commands: WorkspaceCommands) -> None:
+    def __init__(self, workspace: WorkspaceSession, commands: WorkspaceCommands, table: QAction) -> None:
         super().__init__()
         self._workspace = workspace
         self.setProperty("role", "panel")
@@ -27,7 +28,7 @@ class Sidebar(QFrame):
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.kind = QComboBox()
         self.kind.addItem("all", "")
-        for word in ("needs work", "approved", "normal", "hard", *ENVIRONMENTS, *SURFACES):
+        for word in ("needs work", "look again", "approved", "normal", "hard", *ENVIRONMENTS, *SURFACES):
             self.kind.addItem(word, word)
         self.kind.setAccessibleName("Filter")
         reach_by_tab(self.kind)
@@ -38,7 +39,9 @@ class Sidebar(QFrame):
         for made in buttons:
             made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         above, below = row(*buttons[:2]), row(*buttons[2:])
-        parts = (self.title, above, row(self.search, self.kind), self.scenes, self.demo_note, self.counts, below)
+        heading = row(self.title, tool_button(table, with_text=True))
+        heading.setStretch(0, 1)
+        parts = (heading, above, row(self.search, self.kind), self.scenes, self.demo_note, self.counts, below)
         self.setLayout(column(*parts, spacing=8, margins=(10, 10)))
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._select_first)

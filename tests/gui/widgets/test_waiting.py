@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.gui.widgets.tasks import Task
 from pumpire_studio.gui.widgets.waiting import WorkDialog, run_with_dialog
 
 
@@ -58,3 +59,7 @@ def test_a_failure_takes_the_dialogs_place(qtbot, window):
     qtbot.waitUntil(lambda: isinstance(QApplication.activeModalWidget(), QMessageBox))
     assert QApplication.activeModalWidget().text() == "The <b>disk</b> is full."
     qtbot.waitUntil(lambda: not window.findChildren(WorkDialog))
+
+
+def test_a_task_has_the_stack_that_numerical_libraries_need(qapp):
+    assert Task(print, qapp).stackSize() >= 8 * 2**20

@@ -1,8 +1,10 @@
 import errno
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QMenu, QMessageBox
 
 from pumpire_studio.gui.app import FaultReporter
@@ -26,11 +28,6 @@ def listed(user):
     user.qtbot.waitUntil(lambda: user.window.workspace.listing.is_read)
     scenes = user.window.sidebar.scenes
     return [scenes.item(row).text() for row in range(scenes.count()) if not scenes.isRowHidden(row)]
-
-
-def run_command(user, text):
-    menus = user.window.findChildren(QMenu)
-    next(action for menu in menus for action in menu.actions() if action.text().startswith(text)).trigger()
 
 
 def test_the_first_start_proposes_a_workspace_and_then_says_what_to_do(drive, scratch_home):
@@ -119,6 +116,7 @@ def test_a_recording_that_was_cut_off_is_listed_and_opens(drive, workspace, qtbo
     assert user.window.workspace.listing.summaries[workspace / "10 fresh"].status == "unfinished"
     user.press("PgUp")
     qtbot.waitUntil(lambda: user.session.folder == workspace / "10 fresh")
+    user.wait()
     assert "Click the centre of sticker A" in user.guidance
 
 
@@ -162,9 +160,9 @@ def test_trashing_asks_and_can_be_recovered_from(drive, workspace, scratch_home)
 
 def test_dropping_frames_asks_first(drive, workspace, qtbot):
     user = drive(workspace / "2 玻璃")
-    run_command(user, "Drop its")
+    user.run("Drop its")
     box = user.dialog(QMessageBox)
-    assert "16 unchosen frames" in box.text()
+    assert "the unchosen frames of “2 玻璃” for good" in box.text()
     user.answer(box, "Delete the frames")
     qtbot.waitUntil(lambda: user.session.is_open)
     assert len(user.session.recording.numbers) == 64
@@ -227,5 +225,31 @@ def test_the_window_fits_a_small_laptop(drive, workspace):
     for name in "CDEFGHI":
         set_scene(workspace / "1 desk", "1 m", pair=("A", name), new_stickers=[name])
     least = drive(workspace).window.minimumSizeHint()
-    assert least.width() <= 1350
-    assert least.height() <= 690
+    assert least.width() <= 1000
+    assert least.height() <= 560
+
+
+def test_recent_workspaces_are_offered_but_not_the_demo_or_a_deleted_one(drive, tmp_path):
+    user = drive()
+    for name in ("R&D", "gone", "other"):
+        user.window.commands.open_workspace(tmp_path / name)
+    user.window.commands.open_workspace(tmp_path / "demo", is_demo=True)
+    (tmp_path / "gone").rmdir()
+    assert user.window.sidebar.demo_note.isVisible()
+    user.push(user.window.sidebar.leave_demo)
+    assert (user.window.workspace.folder.name, user.window.sidebar.demo_note.isVisible()) == ("other", False)
+    user.window.commands.recent.aboutToShow.emit()
+    _, older = user.window.commands.recent.actions()
+    older.trigger()
+    assert user.window.workspace.folder == tmp_path / "R&D"
+
+
+def test_help_says_how_to_start_and_a_scenes_folder_is_shown(drive, workspace, monkeypatch):
+    shown = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: shown.append(Path(url.toLocalFile())) or True)
+    user = drive(workspace)
+    user.run("Show its folder")
+    assert shown == [workspace / "1 desk"]
+    for entry, words in (("Getting started", "Press G"), ("About", "Qt 6")):
+        user.run(entry)
+        assert words in user.dialog(QMessageBox).text()

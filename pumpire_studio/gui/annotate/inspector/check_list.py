@@ -67,11 +67,11 @@ class CheckList(QScrollArea):
         clear_layout(self._rows)
         self.findings = {}
         if assessment := self._session.assessment:
-            if all(check.level == "note" for check in assessment.checks):
+            if assessment.complete and all(check.level == "note" for check in assessment.checks):
                 self._add("usable", Finding("check", "Usable: nothing stands in the way."))
             for check in assessment.checks:
                 self._add(check.code, finding := Finding(check.level, check.message, self._remedy(check)))
-                if check.frames:
+                if check.frames or check.labels:
                     finding.setProperty("role", "link")
                     finding.setCursor(Qt.CursorShape.PointingHandCursor)
                     finding.setToolTip("Click to go to each of its frames in turn.")
@@ -92,7 +92,7 @@ class CheckList(QScrollArea):
         self.findings[code] = finding
 
     def _visit(self, check: Check) -> None:
-        self._session.visit_next([(frame, self._session.sticker) for frame in check.frames])
+        self._session.visit_next(self._session.labels_named_by(check))
 
 
 def _describe(variety: Variety) -> str:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSizePolicy
 
-from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
+from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES, Annotation
 from pumpire_studio.gui.annotate.inspector.check_list import CheckList
 from pumpire_studio.gui.annotate.inspector.notes_field import NotesField
 from pumpire_studio.gui.annotate.inspector.sensor_section import SensorSection
@@ -15,7 +15,8 @@ from pumpire_studio.gui.annotate.inspector.tape_field import TapeField
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import button, chip, clear_layout, column, plain_label, row, set_role
 from pumpire_studio.gui.widgets.theme import icon
-from pumpire_studio.review.edits.scene_edits import set_environment, set_look_again, set_surfaces
+from pumpire_studio.review.checks.assessment import Assessment
+from pumpire_studio.review.edits.scene_edits import change_tags, set_look_again
 
 _CHECKS_SHARE = 0.45
 
@@ -108,12 +109,8 @@ class Inspector(QFrame):
         return "The tape's field holds no valid length." if False in [tape.commit() for tape in self.tapes] else ""
 
     def _toggle_tag(self, word: str) -> None:
-        annotation = self._session.annotation
-        if word in ENVIRONMENTS:
-            edit = partial(set_environment, environment=None if annotation.environment == word else word)
-        else:
-            edit = partial(set_surfaces, surfaces={word}.symmetric_difference(annotation.surfaces))
-        self._session.apply(f"Tag {word}", edit)
+        add, remove = ([], [word]) if word in self._session.annotation.tags else ([word], [])
+        self._session.apply(f"Tag {word}", partial(change_tags, add=add, remove=remove))
 
     def _toggle_flag(self) -> None:
         self._session.apply("Flag to look again", lambda old: set_look_again(old, not old.look_again))
@@ -137,7 +134,7 @@ class Inspector(QFrame):
         if [tape.stickers for tape in self.tapes] != [pair.stickers for pair in annotation.pairs]:
             self._build_tapes()
         for word, made in self.tags.items():
-            made.setChecked(word in (annotation.environment, *annotation.surfaces))
+            made.setChecked(word in annotation.tags)
         self.look_again.setChecked(annotation.look_again)
         self._refresh_verdict()
 
@@ -147,17 +144,22 @@ class Inspector(QFrame):
             return
         for tape in self.tapes:
             tape.refresh()
-        levels = {check.level for check in session.assessment.checks} if session.assessment else set()
-        if session.tracking.busy or not session.assessment:
-            text, role = ("Approved. Next scene  (G)", "") if session.annotation.approved else ("Approve  (G)", None)
-        elif "blocker" in levels:
-            text, role = "Cannot be approved yet", None
-        elif session.annotation.approved:
-            text, role = "Approved. Next scene  (G)", ""
-        else:
-            text, role = ("Approve with a reason…  (G)", "") if "warning" in levels else ("Approve  (G)", "primary")
+        text, role = _approval_offer(session.annotation, None if session.tracking.busy else session.assessment)
         self.approve.setText(text)
-        self.approve.setEnabled(role is not None)
-        set_role(self.approve, role or "")
+        self.approve.setEnabled(role != "disabled")
+        set_role(self.approve, role)
         self._checking.setText("checking…" if session.assessing.busy or session.tracking.busy else "")
         self._fit_checks()
+
+
+def _approval_offer(annotation: Annotation, assessment: Assessment | None) -> tuple[str, str]:
+    """The button's words and its role. It looks ready only when nothing stands in the way."""
+    checks = assessment.checks if assessment else []
+    answered = annotation.approval.overridden if annotation.approval and annotation.approved else ()
+    if any(check.level == "blocker" for check in checks):
+        return "Cannot be approved yet", "disabled"
+    if any(check.level == "warning" and check.code not in answered for check in checks):
+        return "Approve with a reason…  (G)", ""
+    if annotation.approved:
+        return "Approved. Next scene  (G)", ""
+    return "Approve  (G)", "disabled" if not assessment else "primary" if assessment.complete else ""

@@ -8,6 +8,7 @@ from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import column, plain_label, reach_by_tab, row, set_role
 from pumpire_studio.gui.widgets.legends import Legend
 from pumpire_studio.review.sensor import summarise_sensor
+from pumpire_studio.scenes.recording import DamagedFrames
 
 
 class SensorSection(QWidget):
@@ -46,7 +47,11 @@ class SensorSection(QWidget):
             self.pair.clear()
             self.pair.addItems([pair.name for pair in pairs])
         self.pair.setVisible(several := len(pairs) > 1)
-        index, sensor = self.pair.currentIndex(), summarise_sensor(session.recording, session.annotation)
+        try:
+            sensor, lack = summarise_sensor(session.recording, session.annotation), "Shown once there are labels."
+        except DamagedFrames:
+            sensor, lack = summarise_sensor(session.recording, session.annotation, frames=[]), "Its depth is damaged."
+        index = self.pair.currentIndex()
         length_m = pairs[index].length_m
         plotted = length_m is not None and sensor.split is not None
         for part in (self.plot, self._legend, self.verdict):
@@ -59,7 +64,7 @@ class SensorSection(QWidget):
             set_role(self.verdict, "" if several else "good" if sensor.split == "normal" else "warning")
             self.remark.setText(f"All pairs: {_spread(sensor.rsd)} · {sensor.split}" * several)
         else:
-            self.remark.setText("Shown once there are labels." if length_m else "Shown once the tape is typed.")
+            self.remark.setText(lack if length_m else "Shown once the tape is typed.")
         self.remark.setVisible(bool(self.remark.text()))
 
 

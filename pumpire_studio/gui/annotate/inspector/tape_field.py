@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QWidget
 
 from pumpire_studio.core.annotation import Pair
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.lengths import METRES_PER_UNIT, format_length, parse_length
+from pumpire_studio.core.lengths import METRES_PER_UNIT, format_length, parse_readings
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import ElidedLabel, column, plain_label, row, set_role
 from pumpire_studio.review.edits.scene_edits import find_pair, set_readings
@@ -44,9 +44,8 @@ class TapeField(QWidget):
         """Save what was typed. False if it is no length, in which case the field says why."""
         if not self.text.isModified() or not self._session.is_open:
             return True
-        parts = [part for part in self.text.text().replace("；", ";").split(";") if part.strip()]
         try:
-            readings = [parse_length(part, self.unit.currentText()) for part in parts]
+            readings = parse_readings(self.text.text(), self.unit.currentText())
         except PumpireError as fault:
             self._remark(str(fault), "error")
             return False

@@ -23,10 +23,11 @@ from pumpire_studio.core.camera import Point
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.annotate.views.frame_view import Press, hide_current, wants_snap
 from pumpire_studio.gui.widgets.controls import row
-from pumpire_studio.gui.widgets.markers import draw_crosshair, draw_marker
+from pumpire_studio.gui.widgets.markers import draw_audit_click, draw_crosshair, draw_marker
 from pumpire_studio.gui.widgets.pictures import crosshaired, magnified
 from pumpire_studio.gui.widgets.theme import colours
 from pumpire_studio.gui.widgets.viewport import Viewport, square_view
+from pumpire_studio.scenes.recording import DamagedFrames
 
 _MARGIN, _GAP = 10, 3
 _LARGEST_TILE, _MOST_ZOOM = 160, 8.0
@@ -70,7 +71,7 @@ class ContactSheet(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._crops: dict[tuple[int, Point, float, int], QImage] = {}
+        self._crops: dict[tuple[int, Point, float, int], QImage | None] = {}
         self._press: Press | None = None
         self._selected = (0, "")
         self._zoom = 1.0
@@ -104,7 +105,7 @@ class ContactSheet(QWidget):
         ]
 
     def _grid(self) -> _Grid:
-        annotation, width, height = self._session.annotation, self.width() - 2 * _MARGIN, self.height() - _MARGIN
+        annotation, width, height = self._session.annotation, self.width() - 2 * _MARGIN, self.height() - _GAP
         return _Grid.best(len(annotation.chosen), len(annotation.stickers), width, height, self._zoom)
 
     def _cell(self, grid: _Grid, index: int) -> QRectF:
@@ -115,7 +116,7 @@ class ContactSheet(QWidget):
     def _fit_scroll(self) -> None:
         if self._session.is_open:
             grid = self._grid()
-            self._scroll.setRange(0, max(0, grid.rows * grid.pitch + _MARGIN - self.height()))
+            self._scroll.setRange(0, max(0, grid.rows * grid.pitch + _GAP - self.height()))
             self._scroll.setPageStep(self.height())
             self._scroll.setVisible(self._scroll.maximum() > 0)
         self.abandon_drag()
@@ -211,10 +212,10 @@ class ContactSheet(QWidget):
             (small := painter.font()).setPixelSize(11)
             painter.setFont(small)
             deadline, self.complete = time.monotonic() + _READ_BUDGET_S, True
-            tiles = self.tiles()
+            tiles, disputed = self.tiles(), self._session.disputed
             for tile in tiles:
                 if event.region().intersects(tile.area.adjusted(-_GAP, -_GAP, _GAP, _GAP).toRect()):
-                    self._draw_tile(painter, tile, deadline)
+                    self._draw_tile(painter, tile, disputed.get((tile.frame, tile.sticker)), deadline)
             self._draw_names(painter)
         if len(self._crops) > 4 * len(tiles):
             self._crops.clear()
@@ -235,11 +236,14 @@ class ContactSheet(QWidget):
         side = round(tile.area.width() * self.devicePixelRatioF())
         key = (tile.frame, view.centre, tile.area.width() / view.scale / 2, side)
         if key not in self._crops and time.monotonic() < deadline:
-            self._crops[key] = crosshaired(magnified(self._session.recording, *key))
+            try:
+                self._crops[key] = crosshaired(magnified(self._session.recording, *key))
+            except DamagedFrames:
+                self._crops[key] = None
         self.complete &= key in self._crops
         return self._crops.get(key)
 
-    def _draw_tile(self, painter: QPainter, tile: Tile, deadline: float) -> None:
+    def _draw_tile(self, painter: QPainter, tile: Tile, audit_click: Point | None, deadline: float) -> None:
         theme, area, state = colours(), tile.area, self._session.annotation.state(tile.frame, tile.sticker)
         current = (tile.frame, tile.sticker) == (self._session.frame, self._session.sticker)
         view = self.viewport(tile)
@@ -254,7 +258,9 @@ class ContactSheet(QWidget):
         if state in ("manual", "doubtful"):
             radius = min(3.5, area.width() / 14)
             draw_marker(painter, area.topRight() + QPointF(-2, 2) * (radius + 0.5), radius, state, bold=radius > 3)
-        if state == "doubtful":
+        if view and audit_click and area.contains(clicked := view.to_screen(audit_click)):
+            draw_audit_click(painter, clicked)
+        if state == "doubtful" or audit_click:
             painter.setPen(QPen(QColor(theme.warning), 3, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(area.adjusted(1.5, 1.5, -1.5, -1.5))
         if current:

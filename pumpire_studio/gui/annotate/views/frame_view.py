@@ -10,10 +10,11 @@ from pumpire_studio.core.camera import Point
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets import pictures
 from pumpire_studio.gui.widgets.legends import draw_depth_bar
-from pumpire_studio.gui.widgets.markers import OVER_PHOTO, draw_crosshair, draw_marker, draw_tag
+from pumpire_studio.gui.widgets.markers import OVER_PHOTO, draw_audit_click, draw_crosshair, draw_marker, draw_tag
 from pumpire_studio.gui.widgets.theme import colours
 from pumpire_studio.gui.widgets.viewport import Viewport, square_view
 from pumpire_studio.review.edits.label_edits import hide
+from pumpire_studio.scenes.recording import DamagedFrames
 
 BYPASS_SNAP = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier
 DRAG_STARTS_AT = 3
@@ -65,6 +66,7 @@ class FrameView(QWidget):
         session.opened.connect(self._start_over)
         session.moved.connect(self._follow)
         session.edited.connect(self.update)
+        session.assessed.connect(self.update)
         session.redraw_wanted.connect(self.update)
         session.cancelled.connect(self.abandon_drag)
         session.zoom_wanted.connect(lambda factor: session.view == "frame" and self.zoom(factor))
@@ -199,7 +201,12 @@ class FrameView(QWidget):
             if not self._session.is_open:
                 return
             view = self.viewport
-            view.draw(painter, self._frame_image(self._shows_depth))
+            try:
+                view.draw(painter, self._frame_image(self._shows_depth))
+            except DamagedFrames:
+                painter.setPen(QColor(colours().error))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "This frame is damaged on disk.")
+                return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for draw in (*self._session.overlays, self._draw_labels, self._session.tool and self._session.tool.draw):
                 if draw:
@@ -217,6 +224,8 @@ class FrameView(QWidget):
     def _draw_labels(self, painter: QPainter, view: Viewport) -> None:
         for sticker in self._session.annotation.stickers:
             self._draw_label(painter, view, sticker)
+            if clicked := self._session.disputed.get((self._session.frame, sticker)):
+                draw_audit_click(painter, view.to_screen(clicked))
 
     def _draw_label(self, painter: QPainter, view: Viewport, sticker: str) -> None:
         annotation, frame, current = self._session.annotation, self._session.frame, sticker == self._session.sticker
