@@ -5,7 +5,7 @@ A pose is a 3×3 affine map from the template's pixels, counted from its centre,
 
 import math
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -20,6 +20,8 @@ _LEAST_CONTRAST = 6.0
 _LEAST_IN_VIEW = 0.4
 _SEARCH_PX = 14
 _SEARCH_SCALES = (0.5, 0.63, 0.8, 1.0, 1.25, 1.6, 2.0)
+_COST_OF_STRAYING = 0.3
+"""In likeness, for a move of its own size from where it was expected: its neighbour may look just the same."""
 _MOST_RESHAPING = 0.2
 _MOST_STRETCH = 2.5
 _BACKGROUND_PX = 400
@@ -124,8 +126,15 @@ class Appearance:
         peak = cv2.minMaxLoc(cv2.matchTemplate(self._plane(around), self._plane(self._template), cv2.TM_CCOEFF_NORMED))[
             3
         ]
-        _, nearest = self._best(view, [guess, guess @ _shift(np.subtract(peak, reach))])
-        return self._best(view, [nearest, self._aligned(view, nearest)])
+        poses = [guess, self._aligned(view, guess)]
+        if np.abs(offset := np.subtract(peak, reach)).max() > 1:
+            poses += [shifted := guess @ _shift(offset), self._aligned(view, shifted)]
+
+        def merit(scored: tuple[float, np.ndarray]) -> float:
+            moved = np.linalg.norm(_mapped(scored[1] - guess, self._grid), axis=-1).mean() / scale_of(guess)
+            return scored[0] - _COST_OF_STRAYING * moved / _TEMPLATE_PX
+
+        return max(((self.likeness(view, pose), pose) for pose in poses), key=merit)
 
     def search(self, view: View, shape: np.ndarray) -> tuple[float, np.ndarray]:
         """The best likeness anywhere in the image, at about the size of the pose `shape`."""
@@ -138,14 +147,11 @@ class Appearance:
                 x, y = cv2.minMaxLoc(cv2.matchTemplate(self._plane(image), template, cv2.TM_CCOEFF_NORMED))[3]
                 centre = reduction * (x + (width - 1) / 2), reduction * (y + (height - 1) / 2)
                 peaks.append(_shift(centre) @ _scaling(scale))
-        return self.match(view, self._best(view, peaks)[1]) if peaks else (0.0, shape)
+        return self.match(view, max(peaks, key=partial(self.likeness, view))) if peaks else (0.0, shape)
 
     def _plane(self, rgb: np.ndarray) -> np.ndarray:
         """The one mix of the colours in which the thing has most contrast. In plain grey it may have none."""
         return cv2.transform(rgb, self._projection)
-
-    def _best(self, view: View, poses: list[np.ndarray]) -> tuple[float, np.ndarray]:
-        return max(((self.likeness(view, pose), pose) for pose in poses), key=lambda scored: scored[0])
 
     def _aligned(self, view: View, pose: np.ndarray) -> np.ndarray:
         """By enhanced correlation (Evangelidis and Psarakis, 2008), which keeps the pose from drifting."""

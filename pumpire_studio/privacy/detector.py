@@ -6,9 +6,6 @@ import numpy as np
 from pumpire_studio.core.masks import Box
 from pumpire_studio.privacy.boxes import clipped
 
-METHOD = "yunet-1"
-"""Names what this module does, for whatever stores its findings."""
-
 _SCALE = 0.75  # halves the time, and still shows the network a 20 px face at 15 px
 _COARSE_SIDE_PX = 320  # a second look, for a face that fills the image
 _CANDIDATE_SCORE, _CERTAIN_SCORE, _CONFIRMED_SCORE = 0.4, 0.85, 0.75

@@ -125,10 +125,13 @@ class _Follower:
             self._report()
             missed = state.missed
             state = self._detected(state.advance(self._view(frame)), frame)
+            expected = state.estimate()
             if state.missed and (state.missed - 1) % self._search_every == 0:
                 others = [each for each in known if each.appearance is not last_seen.appearance]
                 state = _searched(state, [last_seen, *others])
-            estimates[frame] = state.estimate()
+            estimates[frame] = found = state.estimate()
+            if expected.unsure and expected.box and found.box and not overlap(expected.box, found.box):
+                estimates[frame] = _Estimate(hull((expected.box, found.box)), unsure=True)  # it may be a look-alike
             if not state.missed:
                 last_seen = state
                 if missed:
