@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from pumpire_studio.cli.console import notify, progress_bar
+from pumpire_studio.core.errors import PumpireError
 
 commands = typer.Typer()
 
@@ -26,8 +27,11 @@ def score(
     report: Annotated[
         list[Path] | None, typer.Option(help="Also write a file: .html, .json, .csv, .md or .tex. May be repeated.")
     ] = None,
+    figures: Annotated[Path | None, typer.Option(help="Also write every plot to this folder.")] = None,
+    figure_format: Annotated[Literal["pdf", "svg"], typer.Option(help="For --figures.")] = "pdf",
     by: Annotated[
-        Literal["split", "environment", "surface", "scene", "frame"], typer.Option(help="How to break results down.")
+        Literal["split", "environment", "surface", "scene", "frame", "range", "length"],
+        typer.Option(help="How to break results down."),
     ] = "split",
     analyses: Annotated[
         bool, typer.Option("--analyses", help="Add paired tests, robustness, intrinsics swap and aligned comparison.")
@@ -39,12 +43,14 @@ def score(
     ] = "re",
     seed: Annotated[int, typer.Option(min=0, help="For the intervals and the paired tests.")] = 0,
 ) -> None:
-    """Score the sensor and any runs against the tape."""
+    """Score the sensor and any runs against the tape and on derived chords, and say why each is wrong."""
     from pumpire_studio.scoring.evaluation.score import score_release
     from pumpire_studio.scoring.reports import output
 
     for path in report or ():
         output.format_of(path)
+    if figures and figures.exists() and not figures.is_dir():
+        raise PumpireError(f"{figures} is a file; --figures needs a folder.")
     with progress_bar() as progress:
         board = score_release(release, runs or (), seed=seed, progress=progress)
     for warning in board.warnings:
@@ -55,3 +61,9 @@ def score(
     for path in report or ():
         output.save(board, path, by=by, analyses=analyses, paper=paper, metric=metric)
         notify(f"Wrote {path}.")
+    if figures:
+        from pumpire_studio.scoring.reports.figures.catalogue import save_figures
+
+        with progress_bar() as progress:
+            written = save_figures(board, figures, figure_format, progress)
+        notify(f"Wrote {len(written)} figures to {figures}.")

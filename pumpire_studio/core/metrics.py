@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -74,16 +75,17 @@ def scene_rsd(pairs: list[Distances]) -> float | None:
     return mean_of_known(relative_deviation(pair.metres) for pair in pairs)
 
 
+def mean_over_chords(values: np.ndarray, counts: np.ndarray) -> float:
+    """Each chord weighs the same, however many predictions it has. The layout is that of `chord_metrics`."""
+    return float((np.add.reduceat(values, counts.cumsum() - counts, dtype=float) / counts).sum() / len(counts))
+
+
 def chord_metrics(distances: Distances, lengths_m: np.ndarray, counts: np.ndarray) -> Metrics:
     """The mean over chords of each one's figures.
 
     `distances` holds the first chord's `counts[0]` predictions, then the second's, and so on. No count is 0.
     """
-    metres, lengths, starts = distances.metres, lengths_m.repeat(counts), counts.cumsum() - counts
-
-    def mean(values: np.ndarray) -> float:
-        return float((np.add.reduceat(values, starts, dtype=float) / counts).sum() / len(counts))
-
+    metres, lengths, mean = distances.metres, lengths_m.repeat(counts), partial(mean_over_chords, counts=counts)
     errors, factors = np.abs(metres - lengths), miss_factors(distances, lengths)
     return {
         "ae": mean(errors),

@@ -86,7 +86,7 @@ class Drilldown(QWidget):
     def _show_scene(self, index: int) -> None:
         self._scene = self._scene_names[index]
         self._scores = worst_frames(self._board, self._run, self._scene)
-        self.frames.show_table(frame_table(self._scores))
+        self.frames.show_table(frame_table(self._board.scenes[self._scene], self._scores))
 
     def _show_frame(self, index: int) -> None:
         release, scene, score = self._release, self._scene, self._scores[index]

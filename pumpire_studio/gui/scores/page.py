@@ -14,10 +14,14 @@ from pumpire_studio.gui.widgets.file_pickers import pick_folder, pick_new_file
 from pumpire_studio.gui.widgets.notice_page import NoticePage
 from pumpire_studio.gui.widgets.waiting import run_with_dialog
 from pumpire_studio.publishing.verify import Verification, verify_release
+from pumpire_studio.scoring.evaluation.ranking import contest_of
 from pumpire_studio.scoring.evaluation.results import SENSOR
 from pumpire_studio.scoring.evaluation.score import score_release
-from pumpire_studio.scoring.evaluation.scoreboard import SPLITS, Scoreboard
+from pumpire_studio.scoring.evaluation.scoreboard import Scoreboard
+from pumpire_studio.scoring.evaluation.standings import SPLITS
 from pumpire_studio.scoring.reports import output, tables
+from pumpire_studio.scoring.reports.analyses import analysis_tables
+from pumpire_studio.scoring.reports.cells import Table
 
 _MOST_LINES_TOLD = 8
 _REPORT_KINDS = {"html": "HTML report", "json": "JSON results", "csv": "CSV", "md": "Markdown", "tex": "LaTeX"}
@@ -31,7 +35,7 @@ class ScoresPage(QWidget):
         super().__init__(parent)
         self.release = Path.home()
         self.board: Scoreboard | None = None
-        self._other_tables: dict[str, tables.Table] = {}
+        self._other_tables: dict[str, Table] = {}
         self._title, self._subtitle = ElidedLabel("title"), ElidedLabel("muted")
         self.status, self.notes = plain_label(role="warning", wrap=True), plain_label(role="muted", wrap=True)
         self.view, self.table, self.drilldown = QComboBox(), ScoresTable("Scores"), Drilldown()
@@ -91,12 +95,12 @@ class ScoresPage(QWidget):
             )
 
     def _score(self, title: str, release: Path, runs: list[Path], onto: Scoreboard | None) -> None:
-        def work(progress: Progress) -> tuple[Scoreboard, dict[str, tables.Table]]:
+        def work(progress: Progress) -> tuple[Scoreboard, dict[str, Table]]:
             return _with_tables(score_release(release, runs, onto=onto, progress=progress))
 
         run_with_dialog(self, title, work, lambda scored: self._show_board(release, *scored))
 
-    def _show_board(self, release: Path, board: Scoreboard, other_tables: dict[str, tables.Table]) -> None:
+    def _show_board(self, release: Path, board: Scoreboard, other_tables: dict[str, Table]) -> None:
         self.release, self.board, self._other_tables = release, board, other_tables
         self._title.setText(board.release.title)
         self._subtitle.setText(tables.subtitle(board))
@@ -108,11 +112,11 @@ class ScoresPage(QWidget):
             self.splits.button(SPLITS.index("all")).setChecked(True)
         with QSignalBlocker(self.view):
             self.view.clear()
-            for setting in tables.shown_settings(board):
+            for setting in tables.shown_contests(board):
                 self.view.addItem(setting.capitalize(), setting)
             self.view.insertSeparator(self.view.count())
             self.view.addItems(list(other_tables))
-            self.view.setCurrentIndex(max(self.view.findData(newest.setting), 0))
+            self.view.setCurrentIndex(max(self.view.findData(contest_of(newest)), 0))
         self._pages.setCurrentIndex(1)
         self._show_table(newest.name)
 
@@ -167,9 +171,9 @@ class ScoresPage(QWidget):
         pick_new_file(self, "Save the report", self.save_report, self.release.parent / "scores", _REPORT_KINDS)
 
 
-def _with_tables(board: Scoreboard) -> tuple[Scoreboard, dict[str, tables.Table]]:
+def _with_tables(board: Scoreboard) -> tuple[Scoreboard, dict[str, Table]]:
     """The tables other than leaderboards, by title. Their statistics are too slow for the GUI thread."""
-    others = [tables.by_tag(board, "environment"), tables.by_tag(board, "surface"), *tables.analysis_tables(board)]
+    others = [*tables.tag_tables(board), *analysis_tables(board)]
     return board, {table.title: table for table in others + tables.paper_tables(board) if table.rows}
 
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from pumpire_studio.gui.widgets.theme import colours
-from pumpire_studio.scoring.reports.tables import Table
+from pumpire_studio.scoring.reports.cells import Table
 
 _ROW_HEIGHT = 26
 _Role = Qt.ItemDataRole

@@ -2,40 +2,28 @@
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import Executor
 from pathlib import Path
 
-import numpy as np
-
-from pumpire_studio.core.documents import read_document
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.metrics import Distances, Metrics, measure_pairs, scene_metrics, split_for
+from pumpire_studio.core.metrics import measure_pairs, split_for
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.core.workers import workers
 from pumpire_studio.release.reader import Release
-from pumpire_studio.scoring.evaluation.results import RESULTS_VERSION, SENSOR, Results, RunResult, SceneResult
-from pumpire_studio.scoring.evaluation.scoreboard import Scoreboard
-from pumpire_studio.scoring.evaluation.truth import SceneTruth, Truth, read_truth
+from pumpire_studio.scoring.evaluation.entries import Entries, earlier_runs, is_results, read_results
+from pumpire_studio.scoring.evaluation.results import SENSOR, Results, RunResult, SceneFacts, SceneResult
+from pumpire_studio.scoring.evaluation.scene_scoring import SceneScorer, taped_result
+from pumpire_studio.scoring.evaluation.scoreboard import Folders, Scoreboard
+from pumpire_studio.scoring.evaluation.truth import Truth, read_truth, release_facts, scene_facts
 from pumpire_studio.scoring.runs import sanity
-from pumpire_studio.scoring.runs.format import (
-    RunDocument,
-    RunInfo,
-    Unit,
-    find_runs,
-    read_run,
-    refuse_other_frames,
-    unit_file,
-)
-from pumpire_studio.scoring.runs.npz import is_compressed
-from pumpire_studio.scoring.runs.readout import Readout, joined, read_file, to_prediction_pixels
+from pumpire_studio.scoring.runs.format import RunDocument, RunInfo, find_runs, read_run, unit_file
+from pumpire_studio.scoring.runs.reading import refuse_stale_scenes
 
 _MOST_FILES_LISTED = 20
-_FARTHEST_DEPTH_M = 1e30  # squares of anything beyond would overflow
 
 
 def score_release(
     release: Path | str,
-    runs: Iterable[Path | str] = (),
+    runs: Iterable[Path | str] | Path | str = (),
     *,
     seed: int = 0,
     onto: Scoreboard | None = None,
@@ -45,26 +33,68 @@ def score_release(
 
     The runs of `onto`, an earlier scoreboard of this release, are kept without being read again.
     """
-    truth = read_truth(Release(release), progress)
-    kept = _earlier_runs(onto.results, truth, "The scoreboard") if onto else []
-    results = [_score_sensor(truth), *kept]
-    paths = [path for run in runs for path in find_runs(Path(run))]
-    for path in {path.resolve(): path for path in paths}.values():
-        if path.suffix.lower() == ".json" and not path.is_dir():
-            found = _earlier_runs(read_document(Results, path, RESULTS_VERSION), truth, path)
-        else:
-            found = [_score_run(path, truth, progress)]
-        for result in found:
-            if result not in kept:
-                results.append(result.but(name=_free_name(result.name, path, [earlier.name for earlier in results])))
-    scenes = {scene.name: scene.facts for scene in truth.scenes}
-    warnings = tuple(_release_warnings(truth, results[0]))
-    return Scoreboard(Results(release=truth.facts, scenes=scenes, runs=tuple(results)), seed, warnings)
+    opened = Release(release)
+    truth = read_truth(opened, progress)
+    given = [runs] if isinstance(runs, Path | str) else runs
+    paths = list({path.resolve(): path for run in given for path in find_runs(Path(run))}.values())
+    kept = earlier_runs(onto.results, truth, "The scoreboard") if onto else []
+    saved = {path: read_results(path, truth) for path in paths if is_results(path)}
+    documents = {path: _whole_run(path, truth) for path in paths if path not in saved}
+    scenes, sensor, scored = _score_scenes(opened, truth, documents, progress)
+    entries = Entries(sensor, kept, onto.folders.runs if onto else {})
+    for path in paths:
+        for run in saved[path] if path in saved else [scored[path]]:
+            entries.add(run, path)
+    results = Results(release=truth.facts, scenes=scenes, runs=tuple(entries.runs))
+    return Scoreboard(results, Folders(opened.folder, entries.folders), seed, tuple(_release_warnings(truth, sensor)))
 
 
-def _free_name(name: str, path: Path, taken: list[str]) -> str:
-    candidates = (name, f"{name} ({path.resolve().name})", *(f"{name} ({count})" for count in range(2, len(taken) + 3)))
-    return next(candidate for candidate in candidates if candidate not in taken)
+def stated_scores(release: Path | str, progress: Progress = silent) -> Scoreboard | None:
+    """The sensor against the tape, on the word of the scenes' records, if they state its depths.
+
+    No image is looked at, so it is quick, proves nothing, and has no checksum. It is for show while scoring runs.
+    """
+    opened, scenes, results = Release(release), {}, {}
+    for name in counted(opened.manifest.scenes, "Reading the release", progress):
+        record = opened.scene(name).record
+        if (units := record.stored_sensor_units()) is None:
+            return None
+        depths, scenes[name] = units * record.depth_scale, scene_facts(record)
+        pairs = measure_pairs(record.positions(), depths, record.intrinsics.matrix, record.pair_columns)
+        results[name] = taped_result(scenes[name].but(groups=()), pairs, by_frame=True)
+    stated = Results(release=release_facts(opened, ""), scenes=scenes, runs=(_sensor_run(results),))
+    return Scoreboard(stated, Folders(opened.folder, {}))
+
+
+def _score_scenes(
+    release: Release, truth: Truth, runs: dict[Path, RunDocument], progress: Progress
+) -> tuple[dict[str, SceneFacts], RunResult, dict[Path, RunResult]]:
+    """Scene by scene, so that each one's landmarks are read once and then let go."""
+    facts, sensor, unverified = {}, {}, set()
+    results: dict[Path, dict[str, SceneResult]] = {folder: {} for folder in runs}
+    unit_ratios: dict[Path, dict[str, float | None]] = {folder: {} for folder in runs}
+    with workers() as pool:
+        for scene in counted(truth.scenes, "Scoring", progress):
+            scorer = SceneScorer(release, scene, pool)
+            facts[scene.name], sensor[scene.name] = scorer.facts(), scorer.score_sensor()
+            for folder, run in runs.items():
+                predictions = scorer.read(folder, run)
+                results[folder][scene.name] = scorer.score_run(folder, run, predictions)
+                unit_ratios[folder][scene.name] = sanity.depth_ratio(predictions.readout.depths, scene.sensor_m)
+                if not predictions.verified:
+                    unverified.add(folder)
+    scored = {}
+    for folder, run in runs.items():
+        if not run.skip_sanity_checks:
+            sanity.check_units(unit_ratios[folder], folder)
+        about = run.model_dump(include=set(RunInfo.model_fields))
+        about["intrinsics"] = "predicted" if run.uses_own_k else "dataset"
+        scored[folder] = RunResult(**about, verified=folder not in unverified, scenes=results[folder])
+    return facts, _sensor_run(sensor), scored
+
+
+def _sensor_run(scenes: dict[str, SceneResult]) -> RunResult:
+    return RunResult(name=SENSOR, input="image", task="completion", intrinsics="dataset", verified=True, scenes=scenes)
 
 
 def _release_warnings(truth: Truth, sensor: RunResult) -> list[str]:
@@ -74,50 +104,9 @@ def _release_warnings(truth: Truth, sensor: RunResult) -> list[str]:
     return [f"The release {finding} in {', '.join(names)}; run verify." for finding, names in findings if names]
 
 
-def _earlier_runs(saved: Results, truth: Truth, source: object) -> list[RunResult]:
-    if saved.release.checksum != truth.facts.checksum:
-        raise PumpireError(
-            f"{source} holds results for another release ({saved.release.title}, checksum "
-            f"{saved.release.checksum[:12]}, not {truth.facts.checksum[:12]}), and the two are never ranked together."
-        )
-    runs = [run for run in saved.runs if not run.is_sensor]
-    for run in runs:
-        for scene in truth.scenes:
-            counts = [sum(len(unit.frames) for unit in scene.units(run.input))] * len(scene.facts.pairs)
-            if scene.name not in run.scenes or list(map(len, run.scenes[scene.name].distances_m)) != counts:
-                raise PumpireError(f"{source} lacks some of {run.name}'s results for scene {scene.name}.")
-    return runs
-
-
-def _score_sensor(truth: Truth) -> RunResult:
-    scenes = {
-        scene.name: _scene_result(scene, _measure(scene, scene.positions, scene.sensor_m, scene.camera.matrix), True)
-        for scene in truth.scenes
-    }
-    return RunResult(name=SENSOR, input="image", task="completion", intrinsics="dataset", verified=True, scenes=scenes)
-
-
-def _score_run(folder: Path, truth: Truth, progress: Progress) -> RunResult:
-    run = read_run(folder)
-    refuse_other_frames(folder, run, {scene.name: scene.digests for scene in truth.scenes})
-    _refuse_incomplete(folder, run, truth)
-    scenes, ratios = {}, {}
-    with workers() as pool:
-        for scene in counted(truth.scenes, f"Scoring {run.name}", progress):
-            units = scene.units(run.input)
-            readout = _read_scene(folder / scene.name, scene, units, run.uses_own_k, pool)
-            ratios[scene.name] = sanity.depth_ratio(readout.depths, scene.sensor_m)
-            scenes[scene.name] = _score_scene(scene, units, readout, run, folder / scene.name)
-    if not run.skip_sanity_checks:
-        sanity.check_units(ratios, folder)
-    about = run.model_dump(include=set(RunInfo.model_fields)) | {
-        "intrinsics": "predicted" if run.uses_own_k else "dataset"
-    }
-    return RunResult(**about, verified=scenes.keys() <= (run.digests or {}).keys(), scenes=scenes)
-
-
-def _refuse_incomplete(folder: Path, run: RunDocument, truth: Truth) -> None:
-    gaps, count = [], 0
+def _whole_run(folder: Path, truth: Truth) -> RunDocument:
+    run, gaps, count = read_run(folder), [], 0
+    refuse_stale_scenes(folder, run, truth.scenes)
     for scene in truth.scenes:
         present = set(os.listdir(folder / scene.name)) if (folder / scene.name).is_dir() else set()  # noqa: PTH208
         needed = [unit.file for unit in scene.units(run.input)]
@@ -129,43 +118,4 @@ def _refuse_incomplete(folder: Path, run: RunDocument, truth: Truth) -> None:
     if gaps:
         more = f" and {len(gaps) - _MOST_FILES_LISTED} more" if len(gaps) > _MOST_FILES_LISTED else ""
         raise PumpireError(f"{folder} lacks {count} of its files: {', '.join(gaps[:_MOST_FILES_LISTED])}{more}.")
-
-
-def _read_scene(folder: Path, scene: SceneTruth, units: list[Unit], needs_k: bool, pool: Executor) -> Readout:
-    def read(unit: Unit) -> Readout:
-        return read_file(folder / unit.file, scene.positions[list(unit.frames)], scene.camera, needs_k)
-
-    # Seeking in an uncompressed file is nearly all Python, where threads would only contend.
-    return joined(list(pool.map(read, units) if is_compressed(folder / units[0].file) else map(read, units)))
-
-
-def _score_scene(scene: SceneTruth, units: list[Unit], readout: Readout, run: RunInfo, source: Path) -> SceneResult:
-    positions = scene.positions[[frame for unit in units for frame in unit.frames]]
-    depths = np.where(readout.depths > _FARTHEST_DEPTH_M, np.inf, readout.depths)
-    with_dataset_k = _measure(scene, positions, depths, scene.camera.matrix)
-    if not run.uses_own_k:
-        return _scene_result(scene, with_dataset_k, run.input == "image")
-    matrices = sanity.usable_matrices(readout, source)
-    if not run.skip_sanity_checks:
-        sanity.check_camera(readout, scene.camera, source)
-    own = _measure(scene, to_prediction_pixels(positions, readout.sizes, readout.boxes), depths, matrices)
-    return _scene_result(scene, own, run.input == "image").but(with_dataset_k=_metrics(scene, with_dataset_k))
-
-
-def _measure(scene: SceneTruth, positions: np.ndarray, depths: np.ndarray, matrices: np.ndarray) -> list[Distances]:
-    return measure_pairs(positions, depths, matrices, scene.pair_columns)
-
-
-def _metrics(scene: SceneTruth, pairs: list[Distances]) -> Metrics:
-    return scene_metrics(pairs, [pair.length_m for pair in scene.facts.pairs])
-
-
-def _scene_result(scene: SceneTruth, pairs: list[Distances], by_frame: bool) -> SceneResult:
-    grouped = [frame for group in scene.facts.groups for frame in group]
-    aligned = [Distances(pair.metres[grouped], pair.covered[grouped]) for pair in pairs] if by_frame else pairs
-    return SceneResult(
-        metrics=_metrics(scene, pairs),
-        aligned=_metrics(scene, aligned) if grouped else None,
-        distances_m=tuple(pair.metres.round(6).tolist() for pair in pairs),
-        missing=tuple(np.flatnonzero(~pair.covered).tolist() for pair in pairs),
-    )
+    return run

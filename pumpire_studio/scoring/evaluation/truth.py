@@ -10,6 +10,8 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.progress import Progress, counted
 from pumpire_studio.core.workers import workers
 from pumpire_studio.release.checksums import combined, file_sha256
+from pumpire_studio.release.format import SceneRecord
+from pumpire_studio.release.landmarks import landmarks_path
 from pumpire_studio.release.reader import Release, ReleasedScene
 from pumpire_studio.scoring.evaluation.results import PairFacts, ReleaseFacts, SceneFacts
 from pumpire_studio.scoring.runs.format import Digests, Input, Unit, unit_file
@@ -27,6 +29,10 @@ class SceneTruth:
     sensor_m: np.ndarray
     """(frames, stickers); 0 is no reading."""
     digests: Digests
+    landmarks_checksum: str | None
+    """Of the file. The landmarks themselves are too large to hold for a whole release."""
+    as_exported: bool
+    """Whether what its files say of its images can be trusted."""
     altered: bool
     """It has checksums, and no longer matches them."""
 
@@ -45,9 +51,8 @@ class Truth:
 
 
 def read_truth(release: Release, progress: Progress) -> Truth:
-    manifest = release.manifest
     with workers() as pool:
-        names = counted(manifest.scenes, "Reading the release", progress)
+        names = counted(release.manifest.scenes, "Reading the release", progress)
         scenes = [read_scene_truth(release.scene(name), pool) for name in names]
     # Over all that can move a score and nothing else, so that a copy with another title or card is the same release.
     checksum = combined(
@@ -57,8 +62,24 @@ def read_truth(release: Release, progress: Progress) -> Truth:
             for scene in scenes
         )
     )
-    about = manifest.model_dump(include={"name", "version", "draft", "simulated"})
-    return Truth(ReleaseFacts(**about, checksum=checksum), scenes)
+    landmarks = sorted(f"{scene.name} {scene.landmarks_checksum}" for scene in scenes if scene.landmarks_checksum)
+    return Truth(release_facts(release, checksum, combined(landmarks) if landmarks else None), scenes)
+
+
+def release_facts(release: Release, checksum: str, landmarks_checksum: str | None = None) -> ReleaseFacts:
+    about = release.manifest.model_dump(include={"name", "version", "draft", "simulated"})
+    return ReleaseFacts(**about, checksum=checksum, landmarks_checksum=landmarks_checksum)
+
+
+def scene_facts(record: SceneRecord) -> SceneFacts:
+    return SceneFacts(
+        split=record.split,
+        environment=record.environment,
+        surfaces=record.surfaces,
+        pairs=tuple(PairFacts(stickers=pair.stickers, length_m=pair.length_m) for pair in record.pairs),
+        source_frames=tuple(frame.source_frame for frame in record.frames),
+        groups=record.groups,
+    )
 
 
 def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
@@ -72,16 +93,12 @@ def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
     else:
         checksums = list(pool.map(file_sha256, map(release.locate, paths)))
         units = np.array(list(pool.map(scene.depth_at, range(len(scene)), positions)))
+    landmarks_checksum = file_sha256(file) if (file := scene.landmarks_file) else None
+    same_landmarks = landmarks_checksum == scene.checksums.get(landmarks_path(scene.name))
+    same_images = scene.untouched or (not record.image_seal and checksums == listed)
     return SceneTruth(
         name=scene.name,
-        facts=SceneFacts(
-            split=record.split,
-            environment=record.environment,
-            surfaces=record.surfaces,
-            pairs=tuple(PairFacts(stickers=pair.stickers, length_m=pair.length_m) for pair in record.pairs),
-            source_frames=tuple(frame.source_frame for frame in record.frames),
-            groups=record.groups,
-        ),
+        facts=scene_facts(record),
         camera=record.intrinsics,
         positions=positions,
         pair_columns=record.pair_columns,
@@ -90,5 +107,7 @@ def read_scene_truth(scene: ReleasedScene, pool: Executor) -> SceneTruth:
         digests=Digests(
             images=combined(checksums), groups=combined(record.groups), labels=combined(positions.tolist())
         ),
-        altered=bool(release.listing) and not scene.untouched and (bool(record.image_seal) or checksums != listed),
+        landmarks_checksum=landmarks_checksum,
+        as_exported=scene.untouched and same_landmarks,
+        altered=bool(release.listing) and not (same_images and same_landmarks),
     )

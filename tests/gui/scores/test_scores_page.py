@@ -66,7 +66,7 @@ def test_from_a_bad_score_to_its_scene_and_frame(user, qtbot, tmp_path):
     assert first_column(page.table) == ["exact ‡", "<b>x ‡", "sensor"]
     user.pick(page.table, 2)
     user.pick(page.table, 1)
-    assert (first_column(drilldown.scenes), first_column(drilldown.frames)[0]) == (["desk", "glass"], "4")
+    assert (first_column(drilldown.scenes), first_column(drilldown.frames)[0]) == (["desk", "glass"], "6")
     image, points = drilldown.picture.content
     assert points == {"A": A, "B": B}
     assert list(image.pixelColor(5, 7).getRgb()[:3]) == Release(page.release).scene("desk").rgb(4)[7, 5].tolist()
@@ -104,7 +104,7 @@ def test_saving_a_report_and_verifying(user, tmp_path):
     assert "is sound" in user.page.status.text()
     (tmp_path / "release/scenes/desk/rgb/000000.png").unlink()
     user.pick(user.page.drilldown.scenes, 1)
-    user.pick(user.page.drilldown.frames, first_column(user.page.drilldown.frames).index("0"))
+    user.pick(user.page.drilldown.frames, first_column(user.page.drilldown.frames).index("2"))
     assert "000000.png is missing" in user.page.drilldown.picture.content
     user.press("Verify")
     assert "has 1 fault" in user.page.status.text()

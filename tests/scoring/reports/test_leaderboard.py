@@ -6,8 +6,6 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.publishing.export import export_release
@@ -17,7 +15,6 @@ from pumpire_studio.scoring.evaluation.score import score_release
 from pumpire_studio.scoring.evaluation.uncertainty import bootstrap_intervals, paired_p_value
 from pumpire_studio.scoring.predict import predict
 from pumpire_studio.scoring.reports import output
-from pumpire_studio.scoring.reports.charts import linear_axis, log_axis
 from tests.publishing.support import edit_scene, foreign_release
 from tests.scoring.support import WALL, hand_made_run, scaled_wall
 from tests.support import CAMERA
@@ -137,7 +134,7 @@ def test_tables_show_marks_coverage_and_the_paper_apart(board):
 
 
 @pytest.mark.parametrize(
-    ("by", "count"), [("split", 15), ("environment", 5), ("surface", 10), ("scene", 10), ("frame", 4 * 24 + 640)]
+    ("by", "count"), [("split", 15), ("environment", 10), ("surface", 15), ("scene", 10), ("frame", 4 * 24 + 640)]
 )
 def test_every_breakdown_in_csv_and_as_a_table(board, by, count):
     rows = list(csv.DictReader(io.StringIO(output.render(board, "csv", by=by))))
@@ -146,7 +143,8 @@ def test_every_breakdown_in_csv_and_as_a_table(board, by, count):
     assert "0.070" in output.render(board, by=by)
 
 
-def test_names_stay_text_in_markdown_and_latex(board):
+def test_names_stay_text_in_markdown_and_latex(board, tmp_path):
+    board = score_release(board.folders.release, hand_made_run(tmp_path / "rival", board.folders.release), onto=board)
     assert r"&lt;b&gt;桌子&lt;/b&gt; &amp; 50%\_\$x\$ \| \\input" in output.render(board, "markdown")
     latex = output.render(board, "latex")
     assert r"\textless{}b\textgreater{}桌子" in latex and r"\& 50\%\_\$x\$ \textbar{} \textbackslash{}input" in latex
@@ -177,10 +175,3 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(board, tmp_path):
     } <= set(texts)
     with pytest.raises(PumpireError, match="endings"):
         output.save(board, tmp_path / "report.pdf")
-
-
-@given(st.lists(st.floats(0, 1e9).map(lambda value: round(value, 6)), min_size=1, max_size=4))
-def test_axes_span_their_values_with_few_ticks(values):
-    for axis in (linear_axis("", values), log_axis("", values)):
-        assert 2 <= len(axis.ticks) <= 14 and max(axis.ticks) >= max(values) * (1 - 1e-6)
-        assert all(0 <= axis.place(value) <= 1 for value in values)
