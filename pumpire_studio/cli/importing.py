@@ -1,7 +1,7 @@
-"""`import`."""
+"""`import` and `resolve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,33 +10,118 @@ from pumpire_studio.core.errors import PumpireError
 
 commands = typer.Typer()
 
+_LABELS_LISTED = 12
+
 
 @commands.command("import")
 def import_(
-    source: Annotated[Path, typer.Argument(help="A .bag, .db3 or .mcap file, a folder of images, or a release.")],
-    scene: Annotated[Path, typer.Argument(help="The new scene's folder; for a release, the workspace.")],
+    source: Annotated[
+        Path, typer.Argument(help="A .bag, .db3 or .mcap file, a folder of images, a release, a workspace or a scene.")
+    ],
+    destination: Annotated[
+        Path, typer.Argument(help="The new scene's folder; for a release, a workspace or a scene, the workspace.")
+    ],
     intrinsics: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The colour camera's, as JSON or a 3×3 matrix.")
+        Path | None, typer.Option(metavar="FILE", help="The calibration, as JSON, YAML or a 3×3 matrix.")
     ] = None,
     depth_scale: Annotated[
         float | None, typer.Option(metavar="METRES", help="Metres per depth unit: 0.001 for millimetres.")
     ] = None,
+    channels: Annotated[
+        Literal["rgb", "bgr"] | None, typer.Option(help="The order of the channels in .npy colour.")
+    ] = None,
+    aligned: Annotated[
+        bool | None,
+        typer.Option(
+            "--aligned/--unaligned", help="Whether a folder's depth is aligned to colour.", show_default=False
+        ),
+    ] = None,
 ) -> None:
-    """Make a scene from a recording or a folder of images, or reopen a release as scenes."""
+    """Make a scene from a recording or a folder of images, reopen a release, or merge another workspace or scene."""
     from pumpire_studio.capture.importers.importing import import_scene
-    from pumpire_studio.release.reader import is_release
+    from pumpire_studio.capture.importers.kinds import source_kind
 
-    if is_release(source):
-        from pumpire_studio.publishing.reopening import reopen_release
-
-        if intrinsics or depth_scale is not None:
-            raise PumpireError("A release holds its own intrinsics and depth scale; leave those options out.")
+    if (kind := source_kind(source)) == "recording":
         with progress_bar() as progress:
-            folders = reopen_release(source, scene, progress)
-        print(f"Reopened in {scene}: {', '.join(folder.name for folder in folders)}.")
-        return
+            imported = import_scene(
+                source, destination, intrinsics, depth_scale, progress, channels=channels, aligned=aligned
+            )
+        for note in imported.notes:
+            notify(note)
+        print(imported)
+    elif any(option is not None for option in (intrinsics, depth_scale, channels, aligned)):
+        raise PumpireError(f"A {kind} holds its own calibration; leave those options out.")
+    elif kind == "release":
+        _reopen(source, destination)
+    else:
+        _merge(source, destination)
+
+
+def _reopen(release: Path, workspace: Path) -> None:
+    from pumpire_studio.publishing.reopening import reopen_release
+
     with progress_bar() as progress:
-        imported = import_scene(source, scene, intrinsics, depth_scale, progress)
-    for note in imported.notes:
-        notify(note)
-    print(imported)
+        folders = reopen_release(release, workspace, progress)
+    print(f"Reopened in {workspace}: {', '.join(folder.name for folder in folders)}.")
+
+
+def _merge(source: Path, workspace: Path) -> None:
+    from pumpire_studio.capture.importers.workspaces import merge_workspace, summary
+
+    with progress_bar() as progress:
+        merged = merge_workspace(source, workspace, progress)
+    for scene in merged:
+        print(scene)
+        if scene.outcome == "conflict" and scene.folder:
+            _show_conflict(scene.folder)
+    print(summary(merged))
+    if any(scene.outcome == "left out" for scene in merged):
+        raise typer.Exit(1)
+
+
+@commands.command()
+def resolve(
+    scenes: Annotated[list[Path], typer.Argument(metavar="SCENE...", help="Scenes that have two annotations.")],
+    keep: Annotated[
+        Literal["ours", "theirs"] | None, typer.Option(help="Choose. Without it, only the differences are shown.")
+    ] = None,
+) -> None:
+    """Show how a scene's two annotations differ, or choose one. The other is kept in the scene's merged/ folder."""
+    from pumpire_studio.scenes.merging.conflicts import resolve_conflict
+    from pumpire_studio.scenes.scene import conflict_copies
+
+    for scene in scenes:
+        if keep and conflict_copies(scene):
+            resolve_conflict(scene, keep)
+            print(f"{scene}: kept {keep}.")
+            if not conflict_copies(scene):
+                continue
+        print(f"{scene}:")
+        _show_conflict(scene)
+
+
+def _show_conflict(folder: Path) -> None:
+    from pumpire_studio.core.text.markup import printable
+    from pumpire_studio.review.differences import label_differences, other_differences
+    from pumpire_studio.scenes.merging.conflicts import first_conflict
+    from pumpire_studio.scenes.scene import Scene
+
+    with Scene(folder) as scene:
+        conflict = first_conflict(scene)
+    if conflict is None:
+        print("  It has only one annotation.")
+        return
+    if conflict.theirs is None:
+        print(f"  Only ours can be kept: {conflict.fault}")
+    else:
+        labels = label_differences(conflict.ours, conflict.theirs)
+        # However many a person made, none goes unseen.
+        listed = [each for index, each in enumerate(labels) if each.by_person or index < _LABELS_LISTED]
+        rows = [*other_differences(conflict.ours, conflict.theirs), *(each.described() for each in listed)]
+        for row in rows:
+            print(f"  {printable(row.what)}\n    ours:   {printable(row.ours)}\n    theirs: {printable(row.theirs)}")
+        if len(labels) > len(listed):
+            print(f"  {len(labels) - len(listed)} more tracked labels differ, none by more than the last of these.")
+        if not rows:
+            print(f"  {conflict.file.name} says the same as ours.")
+    print(f'  Choose with: pumpire-studio resolve "{folder}" --keep ours (or theirs)')

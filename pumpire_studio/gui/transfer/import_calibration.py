@@ -1,10 +1,13 @@
-"""Asking for the intrinsics or the depth unit that a source does not settle."""
+"""Asking for what a source does not settle."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
-from pumpire_studio.capture.importers.calibration import CalibrationNeeded, CalibrationOverride, Size
+from pumpire_studio.capture.importers.calibration.files import CALIBRATION_SUFFIXES
+from pumpire_studio.capture.importers.calibration.lenses import Size
+from pumpire_studio.capture.importers.calibration.settling import Answers, CalibrationNeeded, Channels, Question
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.documents import validate
 from pumpire_studio.core.errors import PumpireError
@@ -16,7 +19,10 @@ _DEPTH_UNITS = {
     "0.0001 (D405)": 0.0001,
     "0.00025 (L515)": 0.00025,
     "0.0002 (TUM's datasets)": 0.0002,
+    "1 (floating-point metres)": 1.0,
 }
+_CHANNELS: dict[str, Channels] = {"RGB": "rgb", "BGR (as OpenCV has it)": "bgr"}
+_ALIGNMENTS = {"Yes, it was saved aligned to colour": True, "No, align it from the calibration": False}
 
 
 class CalibrationForm(QWidget):
@@ -30,50 +36,65 @@ class CalibrationForm(QWidget):
         for name, field in self.pinhole.items():
             field.setAccessibleName(name)
             field.textEdited.connect(lambda: self.use_file(None))
-        self._choose = button("", self._ask_for_file)
-        self._choose.setAutoDefault(False)
+        self._choose, self._choose_depth = button("", self._ask_for_file), button("", self._ask_for_file)
+        self._depth_heading = plain_label("Calibration of the depth camera", "heading")
         self.use_file(None)
-        self.unit = QComboBox(editable=True)
-        self.unit.addItems(list(_DEPTH_UNITS))
-        self.unit.setCurrentIndex(-1)
-        self.unit.setAccessibleName("Metres per depth unit")
+        self.unit, self.channels, self.aligned = QComboBox(editable=True), QComboBox(), QComboBox()
         self._heading = plain_label(role="heading")
-        self._lens_part, self._unit_part = QWidget(), QWidget()
-        self._lens_part.setLayout(column(self._heading, row(*self.pinhole.values(), self._choose)))
-        self._unit_part.setLayout(column(plain_label("Metres per depth unit: choose or type", "heading"), self.unit))
-        self.setLayout(column(self._lens_part, self._unit_part, spacing=8))
-        for part in (self, self._lens_part, self._unit_part):
-            part.hide()
+        self._parts: dict[Question, tuple[QWidget, QWidget]] = {
+            "intrinsics": (_part(self._heading, row(*self.pinhole.values(), self._choose)), self.pinhole["fx"]),
+            "depth_scale": _choice(self.unit, "Metres per depth unit: choose or type", _DEPTH_UNITS),
+            "channels": _choice(self.channels, "Order of the colour channels", _CHANNELS),
+            "aligned": _choice(self.aligned, "Is depth aligned to colour?", _ALIGNMENTS),
+            "depth_camera": (_part(self._depth_heading, row(self._choose_depth, None)), self._choose_depth),
+        }
+        self.setLayout(column(*(part for part, _ in self._parts.values()), spacing=8))
+        self.hide()
 
     def ask(self, needed: CalibrationNeeded) -> None:
         self.show()
-        if needed.intrinsics_for:
-            self._size = needed.intrinsics_for
+        if "intrinsics" in needed.questions and needed.size:
+            self._size = needed.size
             self._heading.setText("Colour camera's intrinsics, in pixels at {}×{}".format(*self._size))
-            self._lens_part.show()
-        if needed.depth_scale:
-            self._unit_part.show()
-        (self.pinhole["fx"] if needed.intrinsics_for else self.unit).setFocus()
+        for question in needed.questions:
+            self._parts[question][0].show()
+        self._parts[needed.questions[0]][1].setFocus()
 
     def use_file(self, file: Path | None) -> None:
         self._file = file
-        self._choose.setText(self._file.name.replace("&", "&&") if self._file else "From a file…")
+        for chooser in (self._choose, self._choose_depth):
+            chooser.setAutoDefault(False)
+            chooser.setText(file.name.replace("&", "&&") if file else "From a file…")
         if file:
             for field in self.pinhole.values():
                 field.clear()
 
-    def answers(self) -> CalibrationOverride:
+    def answers(self) -> Answers:
         intrinsics: Path | Intrinsics | None = self._file
         if self._size and any(field.text().strip() for field in self.pinhole.values()):
             typed = {name: _number(field.text(), name) for name, field in self.pinhole.items()}
             intrinsics = validate(Intrinsics, {"width": self._size[0], "height": self._size[1], **typed}, "The camera")
         unit = self.unit.currentText().strip()
-        return CalibrationOverride(
-            intrinsics, (_DEPTH_UNITS.get(unit) or _number(unit, "The depth unit")) if unit else None
-        )
+        scale = (_DEPTH_UNITS.get(unit) or _number(unit, "The depth unit")) if unit else None
+        channels, aligned = _CHANNELS.get(self.channels.currentText()), _ALIGNMENTS.get(self.aligned.currentText())
+        return Answers(intrinsics, scale, channels, aligned)
 
     def _ask_for_file(self) -> None:
-        pick_file(self, "Choose the intrinsics", self.use_file, "Intrinsics (*.json *.txt)")
+        pick_file(self, "Choose the calibration", self.use_file, f"Calibration (*{' *'.join(CALIBRATION_SUFFIXES)})")
+
+
+def _part(heading: QWidget, content: QWidget | QLayout) -> QWidget:
+    part = QWidget()
+    part.setLayout(column(heading, content))
+    part.hide()
+    return part
+
+
+def _choice(box: QComboBox, question: str, answers: Iterable[str]) -> tuple[QWidget, QWidget]:
+    box.addItems(list(answers))
+    box.setCurrentIndex(-1)
+    box.setAccessibleName(question)
+    return _part(plain_label(question, "heading"), box), box
 
 
 def _number(text: str, name: str) -> float:

@@ -1,4 +1,4 @@
-"""Importing recordings, folders and releases, one after another."""
+"""Importing recordings, folders, releases and other workspaces, one after another."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -9,12 +9,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QScrollArea, QToolButton, QWidget
 
-from pumpire_studio.capture.importers.calibration import CalibrationNeeded, CalibrationOverride
+from pumpire_studio.capture.importers.calibration.settling import Answers, CalibrationNeeded
 from pumpire_studio.capture.importers.importing import RECORDING_SUFFIXES, import_scene
+from pumpire_studio.capture.importers.kinds import source_kind
+from pumpire_studio.capture.importers.workspaces import merge_workspace, summary
 from pumpire_studio.capture.naming import free_scene_name
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.names import check_scene_name
 from pumpire_studio.core.progress import Progress
+from pumpire_studio.core.text.figures import counted_noun
+from pumpire_studio.gui.transfer.conflict_dialog import ConflictDialog
 from pumpire_studio.gui.transfer.import_calibration import CalibrationForm
 from pumpire_studio.gui.widgets.controls import ElidedLabel, button, column, dropped_paths, plain_label, row, set_role
 from pumpire_studio.gui.widgets.file_pickers import pick_file, pick_folder
@@ -22,19 +26,23 @@ from pumpire_studio.gui.widgets.tasks import Task
 from pumpire_studio.gui.widgets.theme import icon
 from pumpire_studio.gui.widgets.waiting import ProgressBar, progress_text
 from pumpire_studio.publishing.reopening import reopen_release
-from pumpire_studio.release.reader import is_release
+from pumpire_studio.scenes.scene import conflict_copies
 
 _RECORDINGS = f"Recordings (*{' *'.join(RECORDING_SUFFIXES)})"
 _INVITATION = (
     "Drop files or folders here\n\n"
-    "RealSense or ROS recordings (.bag, .db3, .mcap), folders of colour and depth images, or a release"
+    "RealSense or ROS recordings (.bag, .db3, .mcap), folders of colour and depth images,\n"
+    "a release, or another workspace or scene to merge"
 )
+_STOPPED = dict.fromkeys(("workspace", "release"), "Stopped. Whole scenes stay; import it again for the rest.")
 
 
 class Outcome(NamedTuple):
     folders: list[Path]
     summary: str
     notes: list[str]
+    complete: bool = True
+    """If not, the source can be imported again."""
 
 
 class SourceCard(QWidget):
@@ -44,14 +52,15 @@ class SourceCard(QWidget):
         super().__init__()
         self.setProperty("role", "panel")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.source, self.is_release = source, is_release(source)
+        self.source, self.kind = source, source_kind(source)
+        named = self.kind == "recording"
         self.outcome: Outcome | None = None
         title = ElidedLabel()
         title.setText(f"{source.name}   in {source.parent}")
-        self.name = QLineEdit("" if self.is_release else name)
-        self.name.setPlaceholderText("A release keeps its names" if self.is_release else "Scene name")
+        self.name = QLineEdit(name if named else "")
+        self.name.setPlaceholderText("Scene name" if named else f"A {self.kind}: names are its own")
         self.name.setAccessibleName("Scene name")
-        self.name.setEnabled(not self.is_release)
+        self.name.setEnabled(named)
         self.name.setFixedWidth(210)
         self.remove = QToolButton()
         self.remove.setIcon(icon("close", "muted"))
@@ -71,8 +80,8 @@ class SourceCard(QWidget):
 
     def work(self, workspace: Path) -> Callable[[Progress], Outcome | CalibrationNeeded]:
         """Reads the widgets now, so that another thread can do the rest."""
-        if self.is_release:
-            return partial(_reopen, self.source, workspace)
+        if self.kind != "recording":
+            return partial(_reopen if self.kind == "release" else _merge, self.source, workspace)
         return partial(
             _import, self.source, workspace / check_scene_name(self.name.text().strip()), self.form.answers()
         )
@@ -83,11 +92,16 @@ def _reopen(release: Path, workspace: Path, progress: Progress) -> Outcome:
     return Outcome(folders, f"Scenes reopened: {len(folders)}.", [])
 
 
-def _import(
-    source: Path, folder: Path, override: CalibrationOverride, progress: Progress
-) -> Outcome | CalibrationNeeded:
+def _merge(source: Path, workspace: Path, progress: Progress) -> Outcome:
+    merged = merge_workspace(source, workspace, progress)
+    changed = [each.folder for each in merged if each.folder and each.outcome != "skipped"]
+    notes = [str(each) for each in merged if each.notes or each.outcome != "added" or each.renamed]
+    return Outcome(changed, summary(merged), notes, complete=all(each.folder for each in merged))
+
+
+def _import(source: Path, folder: Path, answers: Answers, progress: Progress) -> Outcome | CalibrationNeeded:
     try:
-        imported = import_scene(source, folder, override.intrinsics, override.depth_scale, progress)
+        imported = import_scene(source, folder, progress=progress, **vars(answers))
     except CalibrationNeeded as needed:
         return needed
     return Outcome([folder], str(imported), imported.notes)
@@ -95,7 +109,7 @@ def _import(
 
 class ImportDialog(QDialog):
     imported = Signal(object)
-    """Each new scene's folder."""
+    """Each new or changed scene's folder."""
 
     def __init__(self, workspace: Path, parent: QWidget | None = None, sources: Iterable[Path] = ()) -> None:
         super().__init__(parent)
@@ -120,8 +134,10 @@ class ImportDialog(QDialog):
         for adder, picture in zip(self._adders, ("add", "folder"), strict=True):
             adder.setIcon(icon(picture))
         self.bar = ProgressBar()
+        self._touched: list[Path] = []
+        self.resolve = button("Resolve…", self._resolve_next)
         self.leave, self.go = button("Close", self.reject), button("Import", self._start, primary=True)
-        foot = row(*self._adders, None, self.leave, self.go)
+        foot = row(*self._adders, None, self.resolve, self.leave, self.go)
         self.setLayout(column(self._scroll, self.bar, foot, spacing=10, margins=(18, 16)))
         self.resize(760, 520)
         self.go.setDefault(True)
@@ -168,8 +184,23 @@ class ImportDialog(QDialog):
             card.name.setReadOnly(busy or bool(card.outcome))
             card.remove.setEnabled(not busy)
         self.bar.setVisible(busy)
+        conflicts = self._conflicts()
+        self.resolve.setText(f"Resolve {counted_noun(len(conflicts), 'conflict')}…")
+        self.resolve.setVisible(bool(conflicts) and not busy)
         self.leave.setText("Cancel" if busy else "Close")
         self.go.setEnabled(not busy and any(not card.outcome for card in self.cards))
+
+    def _conflicts(self) -> list[Path]:
+        return [folder for folder in dict.fromkeys(self._touched) if conflict_copies(folder)]
+
+    def _resolve_next(self) -> None:
+        self._show_state()
+        for folder in self._conflicts()[:1]:
+            dialog = ConflictDialog(folder, self)
+            dialog.resolved.connect(self.imported)
+            dialog.accepted.connect(self._resolve_next)
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
 
     def _start(self) -> None:
         self._queue = [card for card in self.cards if not card.outcome]
@@ -197,7 +228,9 @@ class ImportDialog(QDialog):
         task.progressed.connect(show_progress)
         task.succeeded.connect(lambda result: self._conclude(card, result))
         task.failed.connect(lambda message: card.say(message, "error"))
-        task.cancelled.connect(lambda: card.say("Not imported; nothing was left behind.", "muted"))
+        task.cancelled.connect(
+            lambda: card.say(_STOPPED.get(card.kind, "Not imported; nothing was left behind."), "muted")
+        )
         for ending in (task.succeeded, task.failed, task.cancelled):
             ending.connect(self._advance)
         show_progress("Opening", 0, 0)
@@ -209,7 +242,8 @@ class ImportDialog(QDialog):
             card.say(f"{result.reason}.", "warning")
             card.form.ask(result)
             return
-        card.outcome = result
+        card.outcome = result if result.complete else None
+        self._touched += result.folders
         card.form.hide()
         card.say("\n".join([result.summary, *result.notes]), "warning" if result.notes else "good")
         for folder in result.folders:

@@ -5,6 +5,7 @@ import json
 import cv2
 import numpy as np
 
+from pumpire_studio.scenes.scene import Scene
 from tests.support import CAMERA
 
 CAMERA_JSON = CAMERA.model_dump() | {"depth_scale": 0.001}
@@ -21,7 +22,15 @@ def depth_image(number):
 
 def save(path, image):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(path.suffix, image)[1])
+    if path.suffix == ".npy":
+        np.save(path, image)
+    else:
+        path.write_bytes(image.tobytes() if path.suffix == ".raw" else cv2.imencode(path.suffix, image)[1])
+
+
+def frames_of(folder):
+    with Scene(folder) as scene:
+        return [scene.recording.original(number) for number in scene.recording.numbers]
 
 
 def image_folder(folder, numbers=(1, 2, 3), color="color/{n:06}.png", depth="depth/{n:06}.png", camera=CAMERA_JSON):

@@ -1,15 +1,18 @@
+import shutil
 import threading
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from pumpire_studio.capture.importers import folders
+from pumpire_studio.capture.importers.folders import opening
+from pumpire_studio.gui.transfer.conflict_dialog import ConflictDialog
 from pumpire_studio.gui.transfer.import_dialog import ImportDialog
 from pumpire_studio.publishing.export import export_release
 from pumpire_studio.scenes.scene import Scene
-from tests.capture.importers.image_folders import image_folder
-from tests.support import CAMERA, labelled_scene
+from tests.capture.importers.image_folders import frames_of, image_folder
+from tests.capture.importers.test_workspaces import change
+from tests.support import CAMERA, labelled_scene, stored
 
 
 @pytest.fixture
@@ -61,9 +64,31 @@ def test_a_question_or_a_failure_holds_up_only_its_own_source(qtbot, dialog, tmp
         assert (scene.recording.intrinsics, scene.recording.info.depth_scale) == (CAMERA, 0.0002)
 
 
+def test_the_order_of_an_arrays_channels_is_asked_for(qtbot, dialog, tmp_path):
+    dialog.add_sources([image_folder(tmp_path / "arrays", color="rgb/{n}.npy")])
+    press_import(qtbot, dialog)
+    form = dialog.cards[0].form
+    assert form.channels.isVisible() and not form.unit.isVisible()
+    qtbot.keyClick(form.channels, "b")
+    press_import(qtbot, dialog)
+    assert frames_of(tmp_path / "workspace" / "arrays")[0].color[0, 0].tolist() == [10, 0, 0]
+
+
+def test_another_workspace_is_merged_and_its_conflict_resolved(qtbot, dialog, tmp_path):
+    ours = labelled_scene(tmp_path / "workspace" / "desk")
+    change(shutil.copytree(ours, tmp_path / "theirs" / "table"), environment="indoor")
+    labelled_scene(tmp_path / "theirs" / "desk")
+    dialog.add_sources([tmp_path / "theirs"])
+    press_import(qtbot, dialog)
+    assert dialog.scenes == ["desk-2", "desk"] and "desk now has two annotations" in dialog.cards[0].status.text()
+    qtbot.mouseClick(dialog.resolve, Qt.MouseButton.LeftButton)
+    qtbot.mouseClick(dialog.findChild(ConflictDialog).keep_theirs, Qt.MouseButton.LeftButton)
+    assert stored(ours).environment == "indoor" and not dialog.resolve.isVisible()
+
+
 def test_cancel_leaves_nothing_and_starts_no_further_source(qtbot, dialog, tmp_path, monkeypatch):
-    cancelled, find_pairs = threading.Event(), folders.find_pairs
-    monkeypatch.setattr(folders, "find_pairs", lambda folder: cancelled.wait() and find_pairs(folder))
+    cancelled, find_pairs = threading.Event(), opening.find_pairs
+    monkeypatch.setattr(opening, "find_pairs", lambda folder: cancelled.wait() and find_pairs(folder))
     dialog.add_sources([image_folder(tmp_path / "first"), image_folder(tmp_path / "second")])
     qtbot.mouseClick(dialog.go, Qt.MouseButton.LeftButton)
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)

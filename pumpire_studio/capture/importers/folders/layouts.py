@@ -3,22 +3,26 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pumpire_studio.capture.importers.calibration.entries import COLOR_WORDS
+from pumpire_studio.capture.importers.folders.image_files import DEPTH_WORDS, find_images, name_words
+from pumpire_studio.capture.importers.folders.image_lists import (
+    Line,
+    first_setback,
+    in_name_order,
+    in_time_order,
+    read_list,
+)
 from pumpire_studio.capture.pairing import STREAMS, Pairer, unpaired_notes, usual_period
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.names import folded
 
-_COLOR_FOLDERS = ("color", "colour", "rgb", "image", "images")
-_ALIGNED_FOLDERS = ("aligned_depth", "depth_aligned", "aligned_depth_to_color")
-_DEPTH_FOLDERS = ("depth", "depths")
 _ASSOCIATION_LISTS = ("associations.txt", "association.txt", "associate.txt", "associated.txt")
-_DEPTH_WORDS = {"depth", "depthmap", "depthimage", "d"}
-_ROLE_WORDS = _DEPTH_WORDS | {"color", "colour", "colorimage", "rgb", "c", "aligned", "to", "image", "img", "frame"}
+_ROLE_WORDS = DEPTH_WORDS | COLOR_WORDS | {"d", "colorimage", "c", "aligned", "to", "image", "img", "frame"}
 _TIME_IN_NAME = re.compile(r"(?<![a-z\d.])\d+\.\d+(?![\d.])|(?<!\d)[1-9]\d{9,}(?:\.\d+)?", re.IGNORECASE)
-_LARGEST_LIST = 2**24
 
 Key = tuple[tuple[int, str], ...]
 Timed = list[tuple[float, Path]]
@@ -35,55 +39,21 @@ def find_pairs(folder: Path) -> tuple[list[ImagePair], list[str]]:
     """The folder's pairs in recorded order, and notes on what was left out."""
     entries = {folded(path.name): path for path in folder.iterdir()}
     if "rgb.txt" in entries and "depth.txt" in entries:
-        return _pair_by_time(folder, _read_list(entries["rgb.txt"], 2), _read_list(entries["depth.txt"], 2))
+        return _pair_lists(entries["rgb.txt"], entries["depth.txt"])
     if associations := next((entries[name] for name in _ASSOCIATION_LISTS if name in entries), None):
-        return _associated(associations), []
-    color_folder = _only_folder(entries, _COLOR_FOLDERS)
-    depth_folder = _only_folder(entries, _ALIGNED_FOLDERS) or _only_folder(entries, _DEPTH_FOLDERS)
-    if color_folder or depth_folder:
-        colors, depths = _images(color_folder or folder), _images(depth_folder or folder)
-    else:
-        colors, depths = _side_by_side(_images(folder))
-    if not colors or not depths:
-        lacking = "depth" if colors else "colour" if depths else "colour or depth"
-        raise PumpireError(
-            f"{folder} holds no {lacking} images; expected are color/ (PNG or JPEG) beside depth/ (16-bit PNG), "
-            "or both kinds in one folder with 'depth' in the names of the depth images."
-        )
+        return _associated(associations)
+    colors, depths, notes = find_images(folder)
     timed_colors, timed_depths = _times_in_names(colors), _times_in_names(depths)
     if len(timed_colors) > len(colors) / 2 and len(timed_depths) > len(depths) / 2:
-        return _pair_by_time(folder, *_in_seconds(timed_colors, timed_depths))
-    return _pair_by_name(folder, colors, depths)
-
-
-def _only_folder(entries: dict[str, Path], names: Iterable[str]) -> Path | None:
-    found = [entries[name] for name in names if name in entries and entries[name].is_dir() and _images(entries[name])]
-    if len(found) > 1:
-        raise PumpireError(f"Both {found[0]} and {found[1]} hold images; move the one that is not meant.")
-    return found[0] if found else None
-
-
-def _images(folder: Path) -> list[Path]:
-    """Without hidden files, such as the `._` twins that macOS leaves on a memory stick."""
-    files = (path for path in folder.iterdir() if path.suffix.lower() in (".png", ".jpg", ".jpeg"))
-    return sorted(path for path in files if not path.name.startswith("."))
-
-
-def _side_by_side(images: list[Path]) -> tuple[list[Path], list[Path]]:
-    depths = {path for path in images if _DEPTH_WORDS.intersection(_words(path))}
-    pngs = {path for path in images if path.suffix.lower() == ".png"}
-    if not depths and len(images) - len(pngs) >= len(pngs) / 2:  # 0001.jpg beside 0001.png
-        depths = pngs
-    return [path for path in images if path not in depths], sorted(depths)
-
-
-def _words(path: Path) -> list[str]:
-    return re.findall(r"[0-9]+|[^\W0-9_]+", folded(path.stem))
+        pairs, left_out = _pair_by_time(folder, *_in_seconds(timed_colors, timed_depths))
+    else:
+        pairs, left_out = _pair_by_name(folder, colors, depths)
+    return pairs, notes + left_out
 
 
 def _name_key(path: Path) -> Key:
     """Equal for `rgb_7.jpg` and `Depth-0007.PNG`, and sorts by number."""
-    words = (word for word in _words(path) if word not in _ROLE_WORDS)
+    words = (word for word in name_words(path) if word not in _ROLE_WORDS)
     return tuple((int(word), "") if word.isascii() and word.isdigit() else (-1, word) for word in words)
 
 
@@ -100,7 +70,10 @@ def _pair_by_name(folder: Path, colors: list[Path], depths: list[Path]) -> tuple
         if len(shared) >= min(map(len, by_key)) / 2:
             for rivals in (groups[key] for key in shared for groups in by_key):
                 if len(rivals) > 1:
-                    raise PumpireError(f"{rivals[0]} and {rivals[1].name} both claim one frame; remove one of them.")
+                    raise PumpireError(
+                        f"{rivals[0]} and {rivals[1].name} both claim one frame; import a folder that holds "
+                        "only one image of each kind for a frame."
+                    )
             pairs = [ImagePair(by_key[0][key][0], by_key[1][key][0]) for key in shared]
             return pairs, unpaired_notes(len(colors) - len(pairs), len(depths) - len(pairs))
     raise PumpireError(
@@ -139,30 +112,33 @@ def _pair_by_time(folder: Path, *streams: Timed) -> tuple[list[ImagePair], list[
     return pairs, pairer.conclude(folder)
 
 
-def _associated(path: Path) -> list[ImagePair]:
+def _pair_lists(*paths: Path) -> tuple[list[ImagePair], list[str]]:
+    colors, depths = lists = [read_list(path, 1) for path in paths]
+    clocked = [in_time_order(lines) for lines in lists]
+    if None not in clocked:
+        timed = ([(line.times[0], line.files[0]) for line in lines] for lines in lists)
+        return _pair_by_time(paths[0].parent, *timed)
+    setback = _setback(paths[clocked.index(None)], lists[clocked.index(None)])
+    if [line.times for line in colors] == [line.times for line in depths]:
+        pairs = [ImagePair(color.files[0], depth.files[0]) for color, depth in zip(colors, depths, strict=True)]
+        return pairs, [f"{setback}, so the frames keep the listed order and have no times."]
+    if all(lines == in_name_order(lines) for lines in lists):
+        pairs, left_out = _pair_by_name(paths[0].parent, *([line.files[0] for line in lines] for lines in lists))
+        return pairs, [f"{setback}, so the frames were paired by name and have no times.", *left_out]
+    raise PumpireError(f"{setback}, and neither the times nor the names show the frames' order; correct the list.")
+
+
+def _associated(path: Path) -> tuple[list[ImagePair], list[str]]:
     """Each line names a colour and a depth image, in either order."""
-    listed = _read_list(path, 4)
-    pairs = []
-    for first, second in zip(listed[::2], listed[1::2], strict=True):
-        depth_first = "depth" in folded(str(first[1]).removeprefix(str(path.parent)))
-        (time_s, color), (_, depth) = (second, first) if depth_first else (first, second)
-        pairs.append(ImagePair(color, depth, time_s))
-    if not pairs:
-        raise PumpireError(f"{path} lists no images.")
-    return sorted(pairs, key=lambda pair: pair.time_s)
+    lines = read_list(path, 2)
+    if "depth" in folded(str(lines[0].files[0]).removeprefix(str(path.parent))):
+        lines = [Line(line.number, line.times[::-1], line.files[::-1]) for line in lines]
+    if clocked := in_time_order(lines):
+        return [ImagePair(line.files[0], line.files[1], line.times[0]) for line in clocked], []
+    note = f"{_setback(path, lines)}, so the frames keep the listed order and have no times."
+    return [ImagePair(line.files[0], line.files[1]) for line in lines], [note]
 
 
-def _read_list(path: Path, columns: int) -> Timed:
-    """TUM's lists: a time and a file name, once or twice on each line."""
-    if path.stat().st_size > _LARGEST_LIST:
-        raise PumpireError(f"{path} is larger than the {_LARGEST_LIST >> 20} MB that a list of images may be.")
-    listed = []
-    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
-        fields = line.strip().split(maxsplit=columns - 1)
-        if not fields or fields[0].startswith("#"):
-            continue
-        if len(fields) < columns or not all(re.fullmatch(r"\d{1,20}(\.\d*)?(e[+-]?\d\d?)?", t) for t in fields[::2]):
-            raise PumpireError(f"Line {number} of {path} should read '{' '.join(['TIME FILE'] * (columns // 2))}'.")
-        for time, name in zip(fields[::2], fields[1::2], strict=True):
-            listed.append((float(time), path.parent / name.replace("\\", "/").replace("\0", "")))
-    return listed
+def _setback(path: Path, lines: list[Line]) -> str:
+    line = first_setback(lines)
+    return f"The times in {path} stop rising at line {line and line.number}"

@@ -1,4 +1,5 @@
 import json
+import re
 import struct
 import zlib
 
@@ -9,16 +10,16 @@ import pytest
 from pumpire_studio.capture.importers.importing import import_scene
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.scenes.scene import Scene
-from tests.capture.importers.image_folders import CAMERA_JSON, colour_image, depth_image, image_folder, save
+from tests.capture.importers.image_folders import CAMERA_JSON, colour_image, depth_image, frames_of, image_folder, save
 from tests.support import studio
 
 TAKE = (1, 2, 9, 10, 11)
+KINDS = ("color", "depth")
 
 
 def levels(folder):
     """Each frame's colour and depth were made from one number, which this recovers from both."""
-    with Scene(folder) as scene:
-        frames = [scene.recording.original(number) for number in scene.recording.numbers]
+    frames = frames_of(folder)
     assert [round(frame.color[5, 5, 0] / 10) for frame in frames] == [frame.depth[5, 5] - 1000 for frame in frames]
     return tuple(frame.depth[5, 5] - 1000 for frame in frames)
 
@@ -39,6 +40,10 @@ def levels(folder):
         ("rgb/{s:.6f}.png", "depth/{late:.6f}.png"),
         ("take_Color_{ms:.3f}.png", "take_Depth_{ms:.2f}.png"),
         ("rgb/{ns}.png", "depth/{ns}.png"),
+        ("rgb_{n}.png", "depth_{n}.npy"),
+        ("{n}.png", "{n}.npy"),
+        ("images/img{n}.png", "depth_filtered/depth{n}.png"),
+        ("{n}d_Color.png", "{n}_Depth.raw"),
     ],
 )
 def test_folders_as_people_have_them(tmp_path, color, depth):
@@ -72,6 +77,46 @@ def test_tums_lists_outrank_the_names(tmp_path, associated):
     assert "about 6 frames missing" in imported.notes[-1]
 
 
+def write_lists(source, numbers, times, associated):
+    colors, depths = ([f"{t} {kind}/{n:06}.png" for t, n in zip(times, numbers, strict=True)] for kind in KINDS)
+    joined = [f"{color} {depth}" for color, depth in zip(colors, depths, strict=True)]
+    for name, lines in ({"associations": joined} if associated else {"rgb": colors, "depth": depths}).items():
+        (source / f"{name}.txt").write_text("\n".join(lines))
+
+
+@pytest.mark.parametrize("associated", [False, True])
+def test_times_that_are_no_clock_neither_shuffle_nor_drop_a_frame(tmp_path, associated):
+    source = image_folder(tmp_path / "take", TAKE)
+    write_lists(source, TAKE, (0.009, 0.006, 0.015, 0.007, 0.009), associated)
+    imported = import_scene(source, tmp_path / "desk")
+    assert levels(imported.folder) == TAKE
+    assert "stop rising at line 2" in imported.notes[0]
+
+
+@pytest.mark.parametrize("associated", [False, True])
+def test_true_times_put_an_unsorted_list_in_order(tmp_path, associated):
+    source, shuffled = image_folder(tmp_path / "take", TAKE), (10, 1, 11, 2, 2, 9)
+    write_lists(source, shuffled, [n / 30 for n in shuffled], associated)
+    assert levels(import_scene(source, tmp_path / "desk").folder) == TAKE
+
+
+def test_a_list_in_no_order_at_all_is_refused_by_its_line(tmp_path):
+    source = image_folder(tmp_path / "take", TAKE)
+    write_lists(source, TAKE, range(5), False)
+    (source / "rgb.txt").write_text("# time file\n3 color/000002.png\n1 color/000009.png\n2 color/000001.png")
+    with pytest.raises(PumpireError, match=r"rgb\.txt stop rising at line 3"):
+        import_scene(source, tmp_path / "desk")
+
+
+def test_an_unsupported_format_is_named_before_any_clash_of_names(tmp_path):
+    for name in ("0-a-rgb.jpg", "0-b-rgb.jpg", "0-mask.png"):
+        save(tmp_path / "take" / name, colour_image(1))
+    for name in ("0-a-depth.exr", "0-b-depth.exr"):
+        (tmp_path / "take" / name).write_bytes(b"v/1")
+    with pytest.raises(PumpireError, match=r"0-a-depth\.exr is depth in a format that is not supported"):
+        import_scene(tmp_path / "take", tmp_path / "desk")
+
+
 def claims_to_be_huge(path):
     header = b"IHDR" + struct.pack(">IIBBBBB", 30000, 30000, 8, 2, 0, 0, 0)
     content = path.read_bytes()
@@ -87,7 +132,8 @@ def cut_short(path):
     [
         ("depth/000009.png", lambda path: save(path, np.full((48, 64), 9, np.uint8)), "8-bit depth"),
         ("depth/000001.png", lambda path: save(path, colour_image(1)), "colourised"),
-        ("depth/000009.png", lambda path: save(path, depth_image(9)[:24]), "not aligned"),
+        ("depth/000009.png", lambda path: save(path, depth_image(9)[:24]), "unlike the images before"),
+        ("depth/000001.png", lambda path: save(path, depth_image(1)[:24]), "not aligned"),
         ("color/000009.jpg", lambda path: save(path, colour_image(9)[:24]), "unlike the images before"),
         ("color/000009.jpg", cut_short, "damaged"),
         ("depth/000009.png", cut_short, "damaged"),
@@ -95,15 +141,26 @@ def cut_short(path):
         ("depth/000009.png", claims_to_be_huge, "at most 8192"),
         ("color/9.png", lambda path: save(path, colour_image(3)), "both claim one frame"),
         ("rgb/1.png", lambda path: save(path, colour_image(3)), "Both .* hold images"),
-        ("depth", lambda path: path.rename(path.with_name("other")), "no depth images"),
+        ("depth", lambda path: path.rename(path.with_name("other")), "no depth images .*other/"),
+        (
+            "depth",
+            lambda path: [old.rename(old.with_suffix(".exr")) for old in list(path.iterdir())],
+            r"supported \(.exr",
+        ),
+        (
+            "color",
+            lambda path: [old.rename(old.with_suffix(".bmp")) for old in list(path.iterdir())],
+            r"supported \(.bmp",
+        ),
         ("depth", lambda path: [old.rename(path / f"7{old.name}") for old in list(path.iterdir())], "cannot be paired"),
     ],
 )
 def test_a_folder_that_cannot_be_trusted_is_refused_and_leaves_nothing(tmp_path, name, spoil, cause):
     source = image_folder(tmp_path / "take", TAKE, "color/{n:06}.jpg")
     spoil(source / name)
-    with pytest.raises(PumpireError, match=cause):
+    with pytest.raises(PumpireError, match=cause) as refusal:
         import_scene(source, tmp_path / "workspace" / "desk")
+    assert not re.search("remove|delete", str(refusal.value).replace(str(tmp_path), ""))
     assert not any((tmp_path / "workspace").glob("*"))
 
 

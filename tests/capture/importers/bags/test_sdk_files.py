@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 import pytest
 
-from pumpire_studio.capture.importers.calibration import CalibrationNeeded
+from pumpire_studio.capture.importers.calibration.settling import CalibrationNeeded
 from pumpire_studio.capture.importers.importing import import_scene
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.scenes.scene import Scene
 
 pytest.importorskip("pyrealsense2")
 from pumpire_studio.capture.sdk import rs
+from tests.capture.importers.image_folders import frames_of
 from tests.capture.software_camera import SoftwareCamera, lens
 
 SIZE, DEPTH_SIZE = (160, 120), (112, 64)
@@ -33,11 +34,6 @@ def write(path, colors=range(6), depths=range(6), encode=color, compress=False, 
     timed_colors = [(1000 + number * 1000 / 30, encode(number)) for number in colors]
     timed_depths = [(1014 + number * 1000 / 30, depth(number)) for number in depths]
     return SoftwareCamera(SIZE, DEPTH_SIZE, **camera).write(path, timed_colors, timed_depths, compress, before_closing)
-
-
-def frames_of(folder):
-    with Scene(folder) as scene:
-        return [scene.recording.original(number) for number in scene.recording.numbers]
 
 
 @pytest.mark.parametrize("compress", [False, True])

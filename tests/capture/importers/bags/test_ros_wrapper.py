@@ -4,7 +4,7 @@ import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from pumpire_studio.capture.importers.calibration import CalibrationNeeded
+from pumpire_studio.capture.importers.calibration.settling import CalibrationNeeded
 from pumpire_studio.capture.importers.importing import import_scene
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scenes.scene import Scene
@@ -83,7 +83,8 @@ def test_a_ros_2_folder_with_a_name_that_is_no_uri(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"topics": (COLOR, "depth/image_rect_raw", INFO)}, "align_depth"),
+        ({"topics": (COLOR, "depth/image_rect_raw", INFO)}, "unaligned depth, and no depth/camera_info"),
+        ({"topics": (COLOR, "infra1/image_rect_raw", INFO)}, "no depth frames .* /robot/camera/infra1/image_rect_raw"),
         ({"topics": (DEPTH, INFO)}, "no colour frames"),
         ({"prefixes": ("/left/", "/right/")}, "several cameras"),
         ({"depth_encoding": "32FC1"}, "32FC1"),

@@ -1,0 +1,1 @@
+"""Bringing two copies of a scene together, without losing what either holds."""
