@@ -1,8 +1,10 @@
 """Small real scenes, and the real command."""
 
+import os
 import subprocess
 import sys
 
+import h5py
 import numpy as np
 
 from pumpire_studio.core.annotation import Approval, Pair
@@ -54,3 +56,21 @@ def simulated_scene(folder, kind="plain", seed=0, frames=64, size=(480, 270)):
 def stored(folder):
     with Scene(folder) as scene:
         return scene.annotation
+
+
+def edit(folder, change):
+    with Scene(folder) as scene:
+        return scene.update(change)
+
+
+def damage(folder, frame, image="color"):
+    """Flips one bit of a stored image, as a failing disk does: the file's size and time stay."""
+    path = folder / "frames.h5"
+    with h5py.File(path, locking=False) as file:
+        dataset, slot = file[image], file["number"][:].tolist().index(frame)
+        start = dataset.id.get_chunk_info(slot).byte_offset if dataset.chunks else dataset.id.get_offset()
+        offset = start + (0 if dataset.chunks else slot * dataset[slot].nbytes) + 101
+    before, content = path.stat(), bytearray(path.read_bytes())
+    content[offset] ^= 1
+    path.write_bytes(content)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

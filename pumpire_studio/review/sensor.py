@@ -10,7 +10,7 @@ from pumpire_studio.core.metrics import Distances, Split, measure_pair, relative
 from pumpire_studio.scenes.recording import Recording
 
 _FEWEST_READINGS, _LEAST_COVERAGE = 5, 0.5
-_STEADY_WITHIN, _STEADY_SHARE = 0.04, 0.75
+_STEADY_WITHIN, _STEADY_SHARE = 0.06, 0.75
 
 
 @dataclass(frozen=True)

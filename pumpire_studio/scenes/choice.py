@@ -48,13 +48,15 @@ def choose_frames(annotation: Annotation, numbers: Sequence[int], steady: bool =
 def _refilled(annotation: Annotation, candidates: list[int]) -> tuple[int, ...]:
     """The earlier choice, with the middle of its widest gap in place of each frame that has been ruled out.
 
-    The frames next to an excluded stretch would crowd together, and are the likeliest to share its fault.
+    Of equal gaps the farthest goes first, since frames near an excluded stretch are the likeliest to share its fault.
     """
     frames = [frame for frame in annotation.chosen if not annotation.ruled_out(frame)]
+    lost = [frame for frame in annotation.chosen if frame not in frames]
     while 1 < len(frames) < len(annotation.chosen):
         starts, stops = np.searchsorted(candidates, frames[:-1], "right"), np.searchsorted(candidates, frames[1:])
         unbroken = np.diff(frames) == stops - starts + 1
-        widest = int(np.argmax((stops - starts) * np.where(unbroken, len(candidates), 1)))
+        remoteness = np.abs(np.subtract.outer(frames[:-1], lost)).min(axis=1)
+        widest = np.lexsort((remoteness, stops - starts, unbroken & (stops > starts)))[-1]
         if stops[widest] == starts[widest]:
             break
         frames.insert(widest + 1, candidates[(starts[widest] + stops[widest]) // 2])

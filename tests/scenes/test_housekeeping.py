@@ -1,15 +1,16 @@
+import shutil
 import sys
 
 import numpy as np
 import pytest
 
 from pumpire_studio.core.errors import Cancelled, PumpireError
-from pumpire_studio.review.actions import show_scene
-from pumpire_studio.review.edits.frame_edits import exclude, then_choose
+from pumpire_studio.review.actions import approve_scene, free_disk, show_scene
+from pumpire_studio.review.edits.frame_edits import exclude, then_choose, trim
 from pumpire_studio.review.tracking import track_scene
 from pumpire_studio.scenes.housekeeping import drop_unchosen_frames, rename_scene
-from pumpire_studio.scenes.scene import Scene
-from tests.support import A, labelled_scene, stored
+from pumpire_studio.scenes.scene import Scene, trimmed_frames
+from tests.support import A, edit, labelled_scene, stored
 
 
 def test_dropping_keeps_the_chosen_frames_the_labels_and_the_approval(tmp_path):
@@ -54,3 +55,29 @@ def test_renaming_never_lands_on_another_scene(tmp_path):
         with pytest.raises(PumpireError):
             rename_scene(desk, name)
     assert stored(rename_scene(desk, "Desk")).approved
+
+
+def test_dropping_keeps_the_count_of_trimmed_frames_the_checksums_and_the_cache(tmp_path):
+    folder = labelled_scene(tmp_path / "s", [1000] * 100)
+    edit(folder, then_choose(lambda old: trim(old, (10, 89)), range(100)))
+    approve_scene(folder)
+    (folder / "cache" / "kept").write_text("made from every frame")
+    with Scene(folder) as scene:
+        checksums = scene.recording.checksums()
+    assert free_disk(folder).freed_bytes > 0
+    assert free_disk(folder).freed_bytes == 0
+    with Scene(folder) as scene:
+        assert trimmed_frames(scene.recording, scene.annotation) == 20
+        assert trimmed_frames(scene.recording, trim(scene.annotation, (11, 89))) == 21
+        assert scene.recording.checksums() == {frame: checksums[frame] for frame in scene.annotation.chosen}
+    assert (folder / "cache" / "kept").exists()
+
+
+def test_freeing_disk_passes_over_scenes_that_may_need_their_frames(tmp_path):
+    draft = labelled_scene(tmp_path / "draft", [1000] * 70, approved=False)
+    disputed, done = (labelled_scene(tmp_path / name, [1000] * 70) for name in ("disputed", "done"))
+    shutil.copy(disputed / "annotation.json", disputed / "annotation 2.json")
+    batch = free_disk([draft, disputed, tmp_path / "gone", done])
+    assert batch.done == [done]
+    for reason, cause in zip(batch.failed.values(), ("not approved", "second annotation", "not a scene"), strict=True):
+        assert cause in reason

@@ -11,8 +11,9 @@ from pumpire_studio.review.checks.check import Check, listed
 from pumpire_studio.review.propagation import outdated
 from pumpire_studio.scenes.choice import CHOSEN_FRAMES, FEWEST_FRAMES
 
-WIDEST_GAP_SPACINGS = 4
-MOST_MISSED, MOST_MISSED_OR_EXCLUDED = 1 / 3, 1 / 2
+USUAL_GAP_SPACINGS = 4
+WIDEST_GAP, MOST_MISSED = 1 / 3, 0.6
+"""As shares of the take: of one gap, and of all wide ones together with the excluded frames."""
 AUDIT_MAY_DIFFER_PX = 2.0
 """A careful click on a magnified sticker is good to about half of this."""
 
@@ -45,16 +46,16 @@ def _evenness_checks(annotation: Annotation, numbers: Sequence[int], shown: list
     allowed = take[~np.isin(take, annotation.excluded)]
     passed_over = allowed[~np.isin(allowed, shown)]
     _, gaps, widths = np.unique(np.searchsorted(shown, passed_over), return_inverse=True, return_counts=True)
-    missed = passed_over[widths[gaps] > WIDEST_GAP_SPACINGS * max(len(allowed) / CHOSEN_FRAMES, 1)]
-    if len(missed) > MOST_MISSED * len(allowed):
+    missed = widths[widths > USUAL_GAP_SPACINGS * max(len(allowed) / CHOSEN_FRAMES, 1)]
+    if missed.max(initial=0) > WIDEST_GAP * len(allowed):
         widest = passed_over[gaps == widths.argmax()].tolist()
         message = (
-            f"The chosen frames miss {len(missed) / len(allowed):.0%} of the take, most of all frames {widest[0]} to "
-            f"{widest[-1]}. If the stickers can be seen there, click them; if not, trim or exclude that part."
+            f"The choice misses frames {widest[0]} to {widest[-1]}, {len(widest) / len(allowed):.0%} of the take. "
+            "If the stickers can be seen there, click them; if not, trim or exclude that part."
         )
         yield Check("uneven-frames", "warning", message, [widest[len(widest) // 2]])
-    elif (share := 1 - (len(allowed) - len(missed)) / len(take)) > MOST_MISSED_OR_EXCLUDED:
-        message = f"With the excluded frames, the choice misses {share:.0%} of the take; restore some, or trim it."
+    elif (share := 1 - (len(allowed) - missed.sum()) / len(take)) > MOST_MISSED:
+        message = f"The choice misses {share:.0%} of the take, where frames are excluded or a sticker is hidden."
         yield Check("uneven-frames", "warning", message)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.review.edits.frame_edits import then_choose
-from pumpire_studio.scenes.scene import Edit, Scene, encode_annotation
+from pumpire_studio.scenes.scene import Edit, Scene, check_fit, encode_annotation
 
 UNDO_STEPS = 500
 
@@ -45,7 +45,9 @@ class Editor:
         step = UndoStep(name, self.annotation, edit(self.annotation), frame)
         if step.after == step.before:
             return
-        encode_annotation(step.after)  # what could never be saved is refused now, and not left waiting
+        # What could never be saved is refused now, and not left waiting.
+        check_fit(step.after, self.scene.recording, "The change")
+        encode_annotation(step.after)
         if amend and self.undoable:
             last = self.undoable.pop()
             step = UndoStep(last.name, last.before, step.after, last.frame)

@@ -1,18 +1,22 @@
 import random
+import re
 import shutil
 
 import pytest
 
+from pumpire_studio.core.annotation import Annotation, AuditClick
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.labels import Label
 from pumpire_studio.review import audit
 from pumpire_studio.review.actions import approve_scene, set_scene, show_scene
 from pumpire_studio.review.approval import NeedsReason, approve
-from pumpire_studio.review.checks.assessment import assess
+from pumpire_studio.review.checks.assessment import assess, assess_quickly
+from pumpire_studio.review.checks.labels import label_checks
 from pumpire_studio.review.edits import label_edits
 from pumpire_studio.review.tracking import track_scene
+from pumpire_studio.scenes.choice import choose_frames
 from pumpire_studio.scenes.scene import Scene, create_scene
-from tests.support import A, labelled_scene, simulated_scene, stored, wall_scene
+from tests.support import A, edit, labelled_scene, simulated_scene, stored, wall_scene
 
 
 @pytest.fixture(scope="module")
@@ -31,11 +35,6 @@ def desk(tracked, tmp_path):
 
 def findings(folder):
     return {check["code"]: check for check in show_scene(folder)["checks"]}
-
-
-def edit(folder, change):
-    with Scene(folder) as scene:
-        scene.update(change)
 
 
 def test_a_sound_scene_raises_nothing_and_triangulates_to_its_tape(desk, tracked):
@@ -132,3 +131,66 @@ def test_each_stale_sticker_is_judged_by_its_own_labels(tmp_path):
     set_scene(folder, new_stickers=["C"])
     edit(folder, lambda old: label_edits.place(label_edits.place(old, 0, "A", (3, 4)), 0, "C", (30, 40)))
     assert "The labels of A were" in findings(folder)["stale-labels"]["message"]
+
+
+def test_an_earlier_approval_does_not_answer_a_warning_that_it_never_met(tmp_path):
+    folder = labelled_scene(tmp_path / "s", length_m=5)
+    with pytest.raises(NeedsReason, match="The tape gives"):
+        approve_scene(folder)
+    answered = approve_scene(folder, "A very wide wall")
+    assert approve_scene(folder) == answered
+
+
+def test_nothing_is_approved_on_the_quick_checks_alone(tmp_path):
+    with Scene(labelled_scene(tmp_path / "s", approved=False)) as scene, pytest.raises(PumpireError, match="still"):
+        approve(scene.annotation, assess_quickly(scene.recording, scene.annotation))
+
+
+@pytest.mark.parametrize(
+    ("errors", "shown"),
+    [([0.7] * 10, 0), ([0.7] * 9 + [3], 0), ([5.7] * 6 + [1] * 4, 6), ([0.7] * 9 + [30], 1)],
+)
+def test_an_audit_that_disagrees_names_the_labels(tmp_path, errors, shown):
+    clicks = [AuditClick(frame=n, sticker="A", position=(A[0] + error, A[1])) for n, error in enumerate(errors)]
+    edit(folder := labelled_scene(tmp_path / "s"), lambda old: old.but(audit=tuple(clicks)))
+    named = findings(folder).get("audit-mismatch", {"labels": []})["labels"]
+    assert named == [[frame, "A"] for frame, error in enumerate(errors) if error > 2][:shown]
+
+
+@pytest.mark.parametrize(
+    ("hidden", "limits", "uneven"),
+    [
+        (range(166, 300), {}, True),
+        (range(30, 300), {}, True),
+        ([frame for frame in range(300) if frame % 100 > 20], {}, True),
+        ((), {"excluded": tuple(range(80, 300))}, True),
+        (range(100, 160), {}, False),
+        (range(0, 300, 2), {}, False),
+        (range(166, 300), {"trim": (0, 165)}, False),
+        (range(166, 300), {"excluded": tuple(range(166, 300))}, False),
+    ],
+)
+def test_a_choice_that_misses_much_of_the_take_is_uneven(hidden, limits, uneven):
+    seen = Label(position=A, origin="builtin")
+    labels = {frame: {"A": seen, "B": seen.but(position=None) if frame in hidden else seen} for frame in range(300)}
+    annotation = Annotation.blank("id").but(labels=labels, **limits)
+    annotation = annotation.but(chosen=choose_frames(annotation, range(300)))
+    assert ("uneven-frames" in [check.code for check in label_checks(annotation, range(300))]) == uneven
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "annotation (Ana's conflicted copy 2027-01-04).json",
+        "annotation.sync-conflict-20270104-101500-ABCDEFG.json",
+        "annotation-LAPTOP.json",
+        "annotation 2.json",
+        "annotation.json.conflict1",
+    ],
+)
+def test_a_sync_tools_conflict_copy_stops_approval(tmp_path, name):
+    folder = labelled_scene(tmp_path / "s")
+    shutil.copy(folder / "annotation.json", folder / name)
+    assert show_scene(folder)["status"] == "has conflict"
+    with pytest.raises(PumpireError, match=re.escape(name)):
+        approve_scene(folder, "Please")
