@@ -10,6 +10,7 @@ import numpy as np
 from pumpire_studio.capture.importers.calibration.lenses import Lens, Size
 from pumpire_studio.capture.importers.source import Source, next_message
 from pumpire_studio.capture.isolation import IsolatedJob
+from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scenes.recording import Frame
 
 
@@ -34,6 +35,8 @@ def aligned(source: Source, camera: DepthCamera, waiting: Callable[[], object]) 
 
         def frames() -> Iterator[Frame]:
             for frame in source.frames:
+                if frame.depth.shape != (camera.lens.intrinsics.height, camera.lens.intrinsics.width):
+                    raise PumpireError("The size of the depth images changes during the recording.")
                 child.send(frame.depth)
                 yield replace(frame, depth=next_message(child, "aligned depth", waiting))
 

@@ -32,6 +32,8 @@ def depth_scale_of(entries: list[Entry], floats: bool) -> float | None:
         if entry.subject != "depth" or not re.search("scale|unit|factor|^shift", entry.name):
             continue
         if entry.name not in _METRES_PER_UNIT + _UNITS_PER_METRE:
+            if entry.numeric is None:  # a remark
+                continue
             raise PumpireError(f"{entry} is an unknown key that looks like a depth unit; depth_scale is read.")
         scale = _UNIT_NAMES.get(str(entry.value).lower()) or entry.numbers(1)[0]
         by_open3d, by_bop = ((entry.file, mark) in dialects for mark in ("intrinsic_matrix", "cam_k"))

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ CALIBRATION_SUFFIXES = (".json", ".yaml", ".yml", ".txt", ".csv", ".npy", ".npz"
 _UNSUPPORTED_SUFFIXES = (".xml", ".ini", ".conf", ".toml", ".mat", ".pkl")
 _FOLDERS = ("calib", "calibration", "intrinsic", "intrinsics", "camera_info")
 _SPEAKS_OF_CAMERAS = re.compile(r"intrinsic|camera_?matrix|\b(fx|fl_x|cam_k|depth_scale)\b|\bk\"? ?:", re.IGNORECASE)
+_TELLING_WORD = re.compile("cam|calib|intrinsic|dist|coef|matrix|mtx|k$|to$")
 _LARGEST_TEXT = 2**24
 
 
@@ -37,9 +39,8 @@ def _is_calibration(path: Path, expected: bool) -> bool:
         return False
     if suffix == ".csv" and words[-1:] == ["metadata"]:  # beside a snapshot of the Viewer
         return True
-    # Its name may speak of a camera and nothing else, but `depth.txt` and `rgb_7.npy` are frames.
-    of_frames = all(subject_of(word) or word in ("image", "img", "d") for word in words) and "to" not in words
-    if name_of(path.stem) in ("matrix", "distortion") and not of_frames:
+    # A name that speaks of a camera and nothing else; `depth.txt`, `info.txt` and `rgb_7.npy` do not.
+    if name_of(path.stem) in ("matrix", "distortion") and any(map(_TELLING_WORD.match, words)):
         return True
     if suffix not in (".json", ".yaml", ".yml"):
         return expected and not re.search("extrinsic|pose|readme", path.stem, re.IGNORECASE)
@@ -49,8 +50,7 @@ def _is_calibration(path: Path, expected: bool) -> bool:
 def read_text(path: Path) -> str:
     if path.stat().st_size > _LARGEST_TEXT:
         raise PumpireError(f"{path} is larger than the {_LARGEST_TEXT >> 20} MB that a calibration or a list may be.")
-    content = path.read_bytes()
-    return content.decode(json.detect_encoding(content), errors="replace")
+    return path.read_text(json.detect_encoding(path.read_bytes()), errors="replace")
 
 
 def read_entries(path: Path) -> list[Entry]:
@@ -63,7 +63,7 @@ def _parse(path: Path) -> Any:
         raise PumpireError(f"{path} is calibration in a form that cannot be read ({suffix}); JSON and YAML can.")
     if suffix in (".npy", ".npz"):
         return _arrays(path)
-    text = read_text(path)
+    text = unicodedata.normalize("NFKC", read_text(path))  # such as a no-break space, copied from a web page
     if suffix == ".json":
         return parse_json(text, path)
     if suffix in (".yaml", ".yml"):
@@ -72,7 +72,7 @@ def _parse(path: Path) -> Any:
         return _sdk_listing(text)
     if suffix == ".csv" and re.search("[a-z]{2}", re.sub("#.*", "", text), re.IGNORECASE):
         return _viewer_metadata(text, path)
-    return re.findall(r"[^\s,;\[\]]+", re.sub("#.*", "", text))
+    return re.findall(r'[^\s,;"\[\]]+', re.sub("#.*", "", text))
 
 
 def _arrays(path: Path) -> Any:

@@ -22,6 +22,7 @@ _Place = tuple[Path, tuple[str, ...]]
 
 _PINHOLE = ("fx", "fy", "cx", "cy")
 _COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+_SDK_BROWN_CONRADY_MODELS = ([1], [2], [4])
 _UNSUPPORTED_MODEL = re.compile("fisheye|equidistant|kannala|theta|omni|sphere|eucm", re.IGNORECASE)
 _LOOKS_LIKE_A_LENS = re.compile(
     r"dist(?!ance)|coef|radial|tangential|skew|focal|principal|^([kps]\d|kc|xi|newk)$"
@@ -151,7 +152,8 @@ def _refuse_what_would_be_ignored(entries: list[Entry]) -> None:
             raise PumpireError(f"{entry} describes a fisheye lens ({entry.value}), which is not supported.")
         if "fisheye" in entry.name and str(entry.value).lower() in ("1", "true"):
             raise PumpireError(f"{entry} describes a fisheye lens, which is not supported.")
-        known = entry.name in ("matrix", "distortion", *_COEFFICIENTS)
+        is_known_model = entry.name == "distortionmodel" and entry.numeric in _SDK_BROWN_CONRADY_MODELS
+        known = is_known_model or entry.name in ("matrix", "distortion", *_COEFFICIENTS)
         says_something = any(entry.numeric) if entry.numeric is not None else re.search("[1-9]", str(entry.value))
         if not known and says_something and _LOOKS_LIKE_A_LENS.search("".join((*entry.scope[-1:], entry.name)).lower()):
             raise PumpireError(

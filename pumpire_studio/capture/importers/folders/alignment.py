@@ -6,6 +6,7 @@ import numpy as np
 
 from pumpire_studio.capture.importers.calibration.lenses import Lens, OtherResolution, Size
 from pumpire_studio.capture.importers.calibration.settling import Calibration, CalibrationNeeded
+from pumpire_studio.capture.importers.folders.image_files import name_words
 from pumpire_studio.capture.importers.registration import DepthCamera
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.errors import PumpireError
@@ -33,8 +34,8 @@ def depth_camera(calibration: Calibration, color: Intrinsics, depth_file: Path, 
 
 
 def _is_aligned(calibration: Calibration, color: Intrinsics, depth_file: Path, size: Size, sizes: str) -> bool:
-    if "aligned" in depth_file.parent.name.lower().split("_"):
-        return True
+    if {"aligned", "unaligned"} & (words := set(name_words(depth_file.parent))):
+        return words.isdisjoint(("unaligned", "not", "non", "un"))
     if (said := calibration.said_to_be_aligned()) is not None:
         return said
     if not _same_shape(size, color):

@@ -13,6 +13,7 @@ from pumpire_studio.capture.importers.calibration.lenses import Size
 from pumpire_studio.capture.pixels import check_size, decode_color, decode_depth
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.names import folded
+from pumpire_studio.scenes.scene import is_scene
 
 DEPTH_WORDS = frozenset({"depth", "depths", "depthmap", "depthimage"})
 _PICTURES = (".png", ".jpg", ".jpeg")
@@ -33,7 +34,8 @@ def name_words(path: Path) -> list[str]:
 def find_images(folder: Path) -> tuple[list[Path], list[Path], list[str]]:
     """The colour images, the depth images, and notes on how they were picked."""
     folders = (path for path in sorted(folder.iterdir()) if path.is_dir() and os.access(path, os.R_OK))
-    inner = {path: files for path in folders if not path.name.startswith(".") and (files := _image_files(path))}
+    folders = (path for path in folders if not path.name.startswith(".") and not is_scene(path))
+    inner = {path: files for path in folders if (files := _image_files(path))}
     of_depth = [path for path in inner if DEPTH_WORDS.intersection(name_words(path))]
     of_color = [path for path in inner if path not in of_depth and {"gray", *COLOR_WORDS} & set(name_words(path))]
     color_folder = _only(_named(inner, _COLOR_FOLDERS) or of_color)

@@ -27,9 +27,10 @@ _SATURATED = 65535
 _MILLIMETRES = 0.001
 _NEAREST_RANGE_M, _FARTHEST_RANGE_M = 0.05, 50.0
 _VIEWER_NOTE = (
-    "The Viewer saves colour and depth by separate clicks, so the camera must have stood still; and it saves "
-    "depth unaligned, and no distortion, which matters on a D455."
+    "The Viewer saves colour and depth by separate clicks, so the camera must have stood still. "
+    "Its snapshots state no distortion, which matters on a D455."
 )
+_UNCALIBRATED_SNAPSHOT = "Depth was taken as aligned to colour, which the Viewer's is only on a D405."
 
 
 @contextmanager
@@ -52,7 +53,7 @@ def open_folder(folder: Path, answers: Answers, waiting: Callable[[], object]) -
     elif _size(depth) != size:
         notes.append("Depth was taken as aligned to colour, and resized from {}×{} to match.".format(*_size(depth)))
     if first.depth.suffix.lower() == ".raw":
-        notes.append(_VIEWER_NOTE)
+        notes += [_VIEWER_NOTE] if camera else [_VIEWER_NOTE, _UNCALIBRATED_SNAPSHOT]
     in_metres = info.depth_scale == METRES
     if floats:
         info = info.but(depth_scale=_MILLIMETRES) if in_metres else info

@@ -113,6 +113,7 @@ def found_in(folder, files, **options):
         {"scene_camera.json": {str(n): {"cam_K": K, "cam_R_w2c": [n] * 9, "depth_scale": 1.0} for n in range(3)}},
         {"camera_params.json": {"depth_intrinsics": DEPTH_PINHOLE, "color_intrinsics": PINHOLE, "left": DEPTH_PINHOLE}},
         {"meta.json": {"camera": "D435", "width": 640, "height": 480, "streams": {"rgb": {"intrinsics": PINHOLE}}}},
+        {"intrinsics.json": PINHOLE | {"distortion_model": 2, "depth_scale_note": "see above", "fov": [56, 43]}},
         {"calib/1.yaml": f"K: {K}", "calib/2.yaml": f"K: {K}"},
         {"intrinsic/intrinsic_color.txt": MATRIX, "intrinsic/intrinsic_depth.txt": MATRIX.replace("601", "385")},
         {"camera_matrix.csv": MATRIX.replace(" ", ", ")},
@@ -120,7 +121,7 @@ def found_in(folder, files, **options):
             "1_Color_metadata.csv": viewer_metadata("Color", PINHOLE),
             "d_metadata.csv": viewer_metadata("Depth", DEPTH_PINHOLE),
         },
-        {"K.txt": MATRIX, "depth.txt": "1 2", "camera_poses.txt": "1 2 3", "labels.json": "{", "notes.txt": "fx"},
+        {"K.txt": MATRIX, "depth.txt": "1 2", "camera_poses.txt": "1 2 3", "labels.json": "{", "info.txt": "fx"},
     ],
 )
 def test_every_spelling_gives_the_same_camera(tmp_path, files):
@@ -154,6 +155,8 @@ RESAVED = {
     "as written": str.encode,
     "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "old Mac": lambda text: text.replace("\n", "\r").encode(),
+    "from a web page": lambda text: text.replace(": ", ":\N{NO-BREAK SPACE}").encode(),
     "spaced": lambda text: text.replace(",", " ,  ").replace("\n", "  \n\n").encode(),
 }
 
