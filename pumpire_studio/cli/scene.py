@@ -94,6 +94,7 @@ def approve(
     """Approve a scene for release."""
     from pumpire_studio.review.actions import approve_scene, withdraw_approval
     from pumpire_studio.review.approval import NeedsReason
+    from pumpire_studio.review.overview import read_summary
 
     if withdraw:
         withdraw_approval(scene)
@@ -104,6 +105,8 @@ def approve(
             annotation = approve_scene(scene, override, progress)
     except NeedsReason as warnings:
         raise PumpireError(f"Not approved: {warnings} Mend that, or give --override REASON.") from None
+    for check in read_summary(scene).checks:  # the notes, among them any check that could not run
+        notify(f"Note: {check.message}")
     print(f"Approved, with {len(annotation.usable_frames)} frames.")
 
 

@@ -36,6 +36,8 @@ def file_lock(path: Path, patience_s: float = -1) -> Iterator[None]:
         lock.acquire()
     except OSError as error:
         if error.errno not in _NO_LOCKS:
+            if isinstance(error, PermissionError):
+                error.filename = str(path.parent)  # which a person knows, unlike the lock
             raise
         raise CannotLock(
             f"The drive of {path.parent} cannot lock files, so two programs could overwrite each other's work there; "
@@ -100,7 +102,11 @@ def staged_folder(destination: Path) -> Iterator[Path]:
     destination.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(destination.parent)
     holder = destination.with_name(PARTIAL_PREFIX + secrets.token_hex(6))
-    holder.mkdir()
+    try:
+        holder.mkdir()
+    except OSError as error:
+        error.filename = str(destination)
+        raise
     try:
         with ExitStack() as held:
             with suppress(CannotLock):  # it only guards against `_remove_abandoned`, which then cannot lock either

@@ -91,8 +91,7 @@ def summarise(folder: Path, recording: Recording, annotation: Annotation) -> Sce
     try:
         findings = stored_findings(recording, annotation).read()
         if findings and findings.damaged:
-            recording.verify(findings.damaged)
-            recording.refuse_zeroed(findings.damaged)
+            recording.verify(findings.damaged, labelled=findings.damaged)
             findings = None  # the frames have been restored
         sensor = summarise_sensor(recording, annotation)
         checks = gather_checks(recording, annotation, sensor, findings)

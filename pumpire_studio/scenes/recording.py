@@ -267,29 +267,28 @@ class Recording:
                     write_sidecar(self.path.parent, self.info.recording_id, self._checksums)
         return {number: self._checksums[number][0] ^ self._checksums[number][1] for number in self.numbers}
 
-    def damaged(self, numbers: Sequence[int], progress: Progress = silent) -> list[int]:
-        """Those of the frames that are not as recorded. One that has been found sound is not read again."""
+    def damaged(self, numbers: Sequence[int], progress: Progress = silent, labelled: Sequence[int] = ()) -> list[int]:
+        """Those of the frames that are not as recorded. One that has been found sound is not read again.
+
+        A file of format 1 may have been damaged before it had checksums, which shows if a `labelled` frame is zeros.
+        """
         self.checksums(progress)
+        found = set()
+        if labelled and "checksum" not in self._datasets:
+            zeros = checksum(np.zeros(self._datasets["color"].shape[1:], np.uint8))
+            found = {number for number in labelled if self._checksums[number][0] == zeros}
         unread = [number for number in numbers if any((name, number) not in self._sound for name in _IMAGES)]
-        found = []
         for number in counted(unread, "Checking the frames", progress) if unread else ():
             try:
                 self.original(number)
             except DamagedFrames:
-                found.append(number)
-        return found
+                found.add(number)
+        return sorted(found)
 
-    def verify(self, numbers: Sequence[int], progress: Progress = silent) -> None:
-        """Raise `DamagedFrames` unless all of the frames are as recorded."""
-        if damaged := self.damaged(numbers, progress):
+    def verify(self, numbers: Sequence[int], progress: Progress = silent, labelled: Sequence[int] = ()) -> None:
+        """Raise `DamagedFrames` if any of the frames is `damaged`."""
+        if damaged := self.damaged(numbers, progress, labelled):
             raise self._damage(damaged)
-
-    def refuse_zeroed(self, labelled: Sequence[int]) -> None:
-        """A file of format 1 may have been damaged before it had checksums. No sticker is seen in a frame of zeros."""
-        if "checksum" not in self._datasets:
-            zeros = checksum(np.zeros(self._datasets["color"].shape[1:], np.uint8))
-            if zeroed := [number for number in labelled if self._checksums[number][0] == zeros]:
-                raise self._damage(zeroed)
 
     def color(self, number: int) -> np.ndarray:
         """(H, W, 3) uint8, RGB."""

@@ -70,3 +70,8 @@ def test_tag_takes_many_scenes(desk):
     door = labelled_scene(desk.parent / "door")
     assert "2 of 2" in run("tag", desk, door, "--add", "indoor")
     assert stored(door).environment == "indoor"
+
+
+def test_approval_says_what_it_noted(desk):
+    run("set", desk, "--look-again")
+    assert "Note: This scene is flagged" in run("approve", desk)

@@ -72,6 +72,7 @@ def test_an_older_scene_that_was_zeroed_before_it_had_checksums_is_not_trusted(o
         file["color"][3] = 0
     assert [check["frames"] for check in show_scene(old)["checks"] if check["code"] == "damaged-frames"] == [[3]]
     assert read_summary(old).status == "damaged"
+    assert drop_damaged_frames(old) == [3]
 
 
 def test_checksums_need_not_write_and_do_not_depend_on_the_format(old):

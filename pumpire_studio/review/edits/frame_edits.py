@@ -121,10 +121,11 @@ def then_choose(edit: Edit, numbers: Sequence[int]) -> Edit:
 
 
 def _is_a_touch_up(old: Annotation, new: Annotation) -> bool:
-    """As against a first tracking, a trim or a repaired stretch, after which the frames are spread afresh."""
+    """As against a first tracking, a trim, or a mended or restored stretch, which spread the frames afresh."""
     changed = (frame for frame, row in new.labels.items() if row is not old.labels.get(frame))
     appeared = sum(not old.states(f).isdisjoint(_UNSEEN) and new.states(f).isdisjoint(_UNSEEN) for f in changed)
-    return new.trim == old.trim and appeared <= _FRAMES_IN_A_TOUCH_UP
+    restored = len(set(old.excluded) - set(new.excluded))
+    return new.trim == old.trim and appeared + restored <= _FRAMES_IN_A_TOUCH_UP
 
 
 def _with(frames: tuple[int, ...], frame: int) -> tuple[int, ...]:

@@ -48,6 +48,13 @@ def test_restoring_takes_back_the_stretch():
     assert frame_edits.include(excluded, frame).excluded == ()
 
 
+def test_a_restored_stretch_is_chosen_from_again():
+    annotation = tracked()
+    for change in (frame_edits.exclude_range, frame_edits.include_range):
+        annotation = frame_edits.then_choose(partial(change, first=100, last=250), NUMBERS)(annotation)
+    assert np.diff(annotation.chosen).max() < 10
+
+
 def test_a_stray_click_stops_being_an_anchor_with_its_frame_and_the_rest_of_the_take_stays():
     annotation = label_edits.place(label_edits.place(tracked(lost_from=167), 0, "A", (1, 1)), 166, "A", (9, 9))
     excluded = press_x(annotation.but(stale=()), 166)
