@@ -1,4 +1,7 @@
-"""How quickly the window answers, at 720p. Run it on a display, or under xvfb-run."""
+"""How quickly the window answers, at 720p. Run it on a display, or under xvfb-run.
+
+Name parts to run only those: start, labelling, table, release, long.
+"""
 
 import os
 import shutil
@@ -11,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.figures import Figure, report, seconds
@@ -68,6 +71,7 @@ class Stopwatch:
 def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: str) -> Iterator[Figure]:
     window = watch.window
     session, page = window.session, window.page
+    create_scene(folder, clip.info, clip)
     watch.until_ms(lambda: window.workspace.open(folder), watch.is_idle)
     first, second = (true.position for true in clip.truth(0).values())
     session.place(first, True)
@@ -107,7 +111,7 @@ def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
         ("Import", commands.import_sources),
         ("Export", commands.export),
         ("Record", commands.record),
-        ("Scores", lambda: window.show_page(commands.scores)),
+        ("Scores", commands.show_scores),
     ):
         yield Figure(f"Open {name} for the first time", watch.painted_ms(action), "ms")
         _close_dialogs(window)
@@ -115,8 +119,7 @@ def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
 
 def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Iterator[Figure]:
     window, page, release = watch.window, watch.window.commands.scores, workspace.with_name(f"{workspace.name}-release")
-    listed = watch.until_ms(lambda: window.workspace.open(workspace), lambda: window.workspace.listing.is_read)
-    yield Figure(f"{title}: list with status and split", listed, "ms")
+    watch.until_ms(lambda: window.workspace.open(workspace), lambda: window.workspace.listing.is_read)
     ready = watch.until_ms(window.commands.export, lambda: window.findChild(ExportDialog).details.blockCount() > 1)
     yield Figure(f"{title}: Export says what it will take", ready, "ms")
     _close_dialogs(window)
@@ -128,7 +131,7 @@ def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Itera
     yield Figure(f"{title}: Scores shows another table", max(changes), "ms")
     steps = [watch.painted_ms(partial(page.drilldown.scenes.selectRow, index)) for index in range(1, 21)]
     yield Figure(f"{title}: Scores steps to the next scene, median", np.median(steps), "ms")
-    window.workspace.open(workspace.with_name("large"))
+    window.workspace.open(workspace.parent)
     shutil.rmtree(release)
     yield watch.longest_stall(title)
 
@@ -139,30 +142,54 @@ def _close_dialogs(window: MainWindow) -> None:
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
+def _list_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Iterator[Figure]:
+    window, listing = watch.window, watch.window.workspace.listing
+
+    def list_it() -> float:
+        window.workspace.open(workspace.parent)  # which holds no scene, so that the window forgets them all
+        return watch.until_ms(
+            lambda: (window.workspace.open(workspace), window.show_page(window.table)),
+            lambda: listing.is_read and window.table.model.rowCount() == len(listing.folders),
+        )
+
+    first = list_it()
+    yield Figure(f"{title}: the whole table, of scenes seen before", list_it(), "ms", first, "never seen")
+    sorts = [
+        watch.painted_ms(partial(window.table.table.sortByColumn, index, Qt.SortOrder.DescendingOrder))
+        for index in range(window.table.model.columnCount())
+    ]
+    yield Figure(f"{title}: sort the table, slowest column", max(sorts), "ms")
+    yield watch.longest_stall(f"{title}, listing")
+
+
 def measure(scratch: Path) -> Iterator[Figure]:
+    parts = sys.argv[1:] or ["start", "labelling", "table", "release", "long"]
     os.environ["XDG_CONFIG_HOME"] = str(scratch)  # keeps the person's own preferences out of it, on Linux
-    starts = [seconds(lambda: subprocess.run([sys.executable, "-c", _START_UP], check=True)) for _ in range(5)]
-    yield Figure("Window up, whole command", np.median(starts), "s")
     app = QApplication.instance() or QApplication([])
     apply_theme(app, "dark")
     window = MainWindow(Preferences())
     window.resize(1366, 768)
     window.show()
+    if "start" in parts:
+        starts = [seconds(lambda: subprocess.run([sys.executable, "-c", _START_UP], check=True)) for _ in range(5)]
+        yield Figure("Window up, whole command", np.median(starts), "s")
     prevent_stalls(window)
     watch = Stopwatch(window)
     watch.painted_ms(lambda: None)
-    clip = SimulatedClip("plain", 41, 300)
-    create_scene(scratch / "large" / "desk", clip.info, clip)
-    yield from _label_a_scene(watch, scratch / "large" / "desk", clip, "720p, 300 frames")
-    yield from _open_the_rest(watch)
-    tracked_scene(scratch / "small", SimulatedClip("plain", 42, 300, 256, 144))
-    for count in (100, 1000):
-        yield from _release_a_workspace(
-            watch, copies(scratch / "small", scratch / str(count), count), f"{count} scenes"
+    if "labelling" in parts:
+        yield from _label_a_scene(
+            watch, scratch / "large" / "desk", SimulatedClip("plain", 41, 300), "720p, 300 frames"
         )
-    clip = SimulatedClip("plain", 43, 3000, 480, 270)
-    create_scene(scratch / "long" / "desk", clip.info, clip)
-    yield from _label_a_scene(watch, scratch / "long" / "desk", clip, "480×270, 3,000 frames")
+        yield from _open_the_rest(watch)
+    if "table" in parts or "release" in parts:
+        tracked_scene(small := scratch / "small" / "desk", SimulatedClip("plain", 42, 300, 256, 144))
+    if "table" in parts:
+        yield from _list_a_workspace(watch, copies(small, scratch / "listed", 1000), "1,000 scenes")
+    if "release" in parts:
+        yield from _release_a_workspace(watch, copies(small, scratch / "released", 100), "100 scenes")
+    if "long" in parts:
+        clip = SimulatedClip("plain", 43, 3000, 480, 270)
+        yield from _label_a_scene(watch, scratch / "long" / "desk", clip, "480×270, 3,000 frames")
     window.close()
 
 

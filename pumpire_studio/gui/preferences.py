@@ -29,7 +29,10 @@ class Preferences:
         return self._settings.value(key) if default is None else self._settings.value(key, default, type(default))
 
     def __setitem__(self, key: str, value: object) -> None:
-        self._settings.setValue(key, value)
+        if value is None:
+            self._settings.remove(key)
+        else:
+            self._settings.setValue(key, value)
 
     def recent_workspaces(self) -> list[Path]:
         """The last first, and only those that are there now."""

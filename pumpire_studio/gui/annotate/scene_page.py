@@ -126,10 +126,7 @@ class ScenePage(QWidget):
 
     def _remember_place(self) -> None:
         session = self._session
-        session.preferences[self._place_key()] = [str(session.frame), session.sticker, session.view]
-
-    def _place_key(self) -> str:
-        return f"places/{self._session.recording.info.recording_id}"
+        session.preferences[session.memory_key("places")] = [str(session.frame), session.sticker, session.view]
 
     def _start(self) -> None:
         session = self._session
@@ -137,7 +134,7 @@ class ScenePage(QWidget):
         self._fit_header()
         self._awaits_clicks = bool(awaiting_click(session.annotation))
         view: View = "frame" if status_of(session.annotation) in ("needs clicks", "needs tracking") else "sheet"
-        if place := session.preferences[self._place_key()]:
+        if place := session.preferences[session.memory_key("places")]:
             frame, sticker, view = place
             session.go_to(int(frame), None if self._awaits_clicks else sticker)
         session.show(view)

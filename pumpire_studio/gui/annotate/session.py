@@ -119,12 +119,18 @@ class Session(QObject):
         """The frames that have entered the choice since the person first excluded one, and were not yet shown whole."""
         return [] if self._vetted is None else [frame for frame in self.annotation.chosen if frame not in self._vetted]
 
+    def memory_key(self, what: str) -> str:
+        """For `preferences`. It survives the scene's renaming."""
+        return f"{what}/{self.recording.info.recording_id}"
+
     def open(self, folder: Path) -> None:
         self.close()
         self.editor = Editor(Scene(folder))
         self._propagation = Propagation(self.recording)
         self.is_open, self.assessment, self.save_fault, self.why_click = True, None, "", ""
-        self.range = self.tool = self._vetted = None
+        self.range = self.tool = None
+        unseen = self.preferences[self.memory_key("unseen")]
+        self._vetted = set(self.annotation.chosen).difference(map(int, unseen.split())) if unseen else None
         self.frame = (self.annotation.chosen or self.recording.numbers)[0]
         self.sticker = (awaiting_click(self.annotation) or self.annotation.stickers)[0]
         self.opened.emit()
@@ -139,6 +145,7 @@ class Session(QObject):
     def close(self) -> None:
         if self.is_open:
             self.closing.emit()
+            self.preferences[self.memory_key("unseen")] = " ".join(map(str, self.unseen)) or None
             self.is_open = self.is_nudging = False
             stop_tasks(self)
             self.editor.scene.close()

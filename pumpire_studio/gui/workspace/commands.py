@@ -89,12 +89,17 @@ class WorkspaceCommands(QObject):
 
         if workspace := self._require_saved("Import"):
             dialog = ImportDialog(workspace, self._window, list(sources))
-            dialog.imported.connect(self._workspace.reopen)
+            dialog.imported.connect(self._workspace.take_in)
             open_once(dialog)
 
     def take_dropped(self, paths: Sequence[Path]) -> None:
-        if len(paths) == 1 and is_scene(paths[0]):
-            self.open_workspace(paths[0])
+        """Scenes from elsewhere are merged into the open workspace. With none open, they are opened where they are."""
+        from pumpire_studio.capture.importers.kinds import source_kind
+
+        here, first = self._workspace.folder, paths[0].resolve()
+        is_ours = here in (None, first, first.parent) or self._workspace.is_demo
+        if len(paths) == 1 and is_ours and source_kind(first) in ("scene", "workspace"):
+            self.open_workspace(first, self._workspace.is_demo and here in (first, first.parent))
         else:
             self.import_sources(paths)
 

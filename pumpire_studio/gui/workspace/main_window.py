@@ -53,6 +53,7 @@ class MainWindow(QMainWindow):
         self.commands.page_wanted.connect(self.show_page)
         self.page.approving.approved.connect(workspace.select_next_work)
         self.page.inspector.checks.remedies |= {
+            "conflict": ("Compare and choose…", self.files.on_selected(self.files.resolve)),
             "damaged-frames": ("Delete the damaged frames…", self.files.on_selected(self.files.ask_to_drop_damaged)),
         }
         workspace.select(None)

@@ -22,6 +22,7 @@ from pumpire_studio.review.actions import Batch, free_disk, tag_scenes
 from pumpire_studio.review.overview import format_size, read_summary
 from pumpire_studio.scenes.housekeeping import check_rename, drop_damaged_frames, rename_scene
 from pumpire_studio.scenes.recording import FRAMES_FILE
+from pumpire_studio.scenes.scene import conflict_copies
 
 Result = TypeVar("Result")
 
@@ -38,6 +39,7 @@ class SceneFiles(QObject):
             command(menu, "Rename the scene…", ("F2",), self.on_selected(self._ask_name)),
             command(menu, "Show its folder", (), self.on_selected(partial(show_folder, window))),
             command(menu, "Earlier versions…", (), self.on_selected(self.show_versions)),
+            command(menu, "Resolve a conflict…", (), self.on_selected(self.resolve)),
             command(menu, "Drop its unchosen frames…", (), self.on_selected(lambda folder: self.ask_to_drop([folder]))),
             command(menu, "Move it to the trash…", ("Ctrl+Del",), self.on_selected(self._ask_to_trash)),
         ]
@@ -111,3 +113,13 @@ class SceneFiles(QObject):
     def show_versions(self, folder: Path) -> None:
         if self._workspace.is_saved(then=partial(self.show_versions, folder)):
             open_once(VersionsDialog(self._workspace, folder, self._window))
+
+    def resolve(self, folder: Path) -> None:
+        from pumpire_studio.gui.transfer.conflict_dialog import ConflictDialog
+
+        if not conflict_copies(folder):
+            tell(self._window, "Resolve a conflict", f"“{folder.name}” has only one annotation.")
+        elif self._workspace.is_saved(then=partial(self.resolve, folder)):
+            dialog = ConflictDialog(folder, self._window)
+            dialog.resolved.connect(self._workspace.reopen)
+            open_once(dialog)

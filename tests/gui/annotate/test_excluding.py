@@ -29,12 +29,15 @@ def test_a_range_is_excluded_and_approval_first_shows_what_replaces_it(drive, fo
     user.wait()
     assert stored(folder).excluded == tuple(range(100, 111))
     shown = []
-    while not stored(folder).approved:
-        assert user.page.frame_view.isVisible()
+    user.window.workspace.reopen(folder)
+    user.wait()
+    for _ in set(stored(folder).chosen) - before:
+        assert (user.page.frame_view.isVisible(), stored(folder).approved) == (True, False)
         shown.append(user.session.frame)
         user.press("G")
     assert shown == sorted(set(stored(folder).chosen) - before)
     assert len(shown) > 1
+    assert stored(folder).approved
 
 
 def test_a_range_from_the_keys_is_restored_in_part_or_whole(drive, folder):

@@ -1,7 +1,11 @@
+import shutil
+
 import h5py
 from PySide6.QtWidgets import QMessageBox
 
+from pumpire_studio.gui.transfer.conflict_dialog import ConflictDialog
 from pumpire_studio.gui.workspace.versions_dialog import VersionsDialog
+from pumpire_studio.review.actions import set_scene
 from tests.support import labelled_scene, stored
 
 
@@ -41,3 +45,16 @@ def test_damaged_frames_block_approval_in_every_view_until_they_are_dropped(driv
     user.wait()
     assert user.session.annotation.chosen == tuple(range(1, 12))
     assert user.page.inspector.approve.isEnabled()
+
+
+def test_a_sync_tools_copy_blocks_approval_until_one_is_chosen(drive, tmp_path):
+    folder = labelled_scene(tmp_path / "s", length_m=0.501, approved=False)
+    shutil.copy(folder / "annotation.json", tmp_path / "theirs")
+    set_scene(folder, "50 cm")
+    (tmp_path / "theirs").rename(folder / "annotation (conflicted copy).json")
+    user = drive(folder)
+    assert not user.page.inspector.approve.isEnabled()
+    user.push(user.page.inspector.checks.findings["conflict"].remedy)
+    user.push(user.dialog(ConflictDialog).keep_theirs)
+    user.wait()
+    assert (user.session.annotation.pairs[0].length_m, user.page.inspector.approve.isEnabled()) == (0.501, True)

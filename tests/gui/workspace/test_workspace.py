@@ -8,6 +8,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QMenu, QMessageBox
 
 from pumpire_studio.gui.app import FaultReporter
+from pumpire_studio.gui.transfer.import_dialog import ImportDialog
 from pumpire_studio.gui.widgets.controls import TextPrompt
 from pumpire_studio.gui.widgets.menus import ShortcutSheet
 from pumpire_studio.review.actions import set_scene
@@ -253,3 +254,14 @@ def test_help_says_how_to_start_and_a_scenes_folder_is_shown(drive, workspace, m
     for entry, words in (("Getting started", "Press G"), ("About", "Qt 6")):
         user.run(entry)
         assert words in user.dialog(QMessageBox).text()
+
+
+def test_a_dropped_workspace_opens_or_is_merged_into_the_open_one(drive, tmp_path, qtbot):
+    ours, theirs = (labelled_scene(tmp_path / name / "scene-001").parent for name in ("ours", "theirs"))
+    user = drive()
+    user.window.commands.take_dropped([ours])
+    assert user.window.workspace.folder == ours
+    user.window.commands.take_dropped([theirs])
+    user.push(user.dialog(ImportDialog).go)
+    qtbot.waitUntil(lambda: len(listed(user)) == 2, timeout=60_000)
+    assert user.session.annotation == stored(theirs / "scene-001")
