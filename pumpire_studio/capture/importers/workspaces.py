@@ -20,7 +20,7 @@ Outcome = Literal["added", "updated", "conflict", "skipped", "left out"]
 _SENTENCES: dict[Outcome, str] = {
     "added": "added{as_name}.",
     "updated": "brought {name} up to date.",
-    "conflict": "{name} now has two annotations, and both are kept until you choose.",
+    "conflict": "the recording now has two annotations in {name}, and both are kept until you choose.",
     "skipped": "skipped; nothing in it is new to {name}.",
     "left out": "left out.",
 }

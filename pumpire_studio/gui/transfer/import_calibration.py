@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
 
 from pumpire_studio.capture.importers.calibration.files import CALIBRATION_SUFFIXES
@@ -13,6 +15,7 @@ from pumpire_studio.core.documents import validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.widgets.controls import button, column, plain_label, row
 from pumpire_studio.gui.widgets.file_pickers import pick_file
+from pumpire_studio.gui.widgets.pictures import to_qimage
 
 _DEPTH_UNITS = {
     "0.001 (millimetres: D435, D455, Kinect)": 0.001,
@@ -22,6 +25,7 @@ _DEPTH_UNITS = {
     "1 (floating-point metres)": 1.0,
 }
 _CHANNELS: dict[str, Channels] = {"RGB": "rgb", "BGR (as OpenCV has it)": "bgr"}
+_SAMPLE_SIZE = QSize(128, 72)
 _ALIGNMENTS = {"Yes, it was saved aligned to colour": True, "No, align it from the calibration": False}
 
 
@@ -44,7 +48,7 @@ class CalibrationForm(QWidget):
         self._parts: dict[Question, tuple[QWidget, QWidget]] = {
             "intrinsics": (_part(self._heading, row(*self.pinhole.values(), self._choose)), self.pinhole["fx"]),
             "depth_scale": _choice(self.unit, "Metres per depth unit: choose or type", _DEPTH_UNITS),
-            "channels": _choice(self.channels, "Order of the colour channels", _CHANNELS),
+            "channels": _choice(self.channels, "Order of the colour channels: choose the picture that looks right", _CHANNELS),
             "aligned": _choice(self.aligned, "Is depth aligned to colour?", _ALIGNMENTS),
             "depth_camera": (_part(self._depth_heading, row(self._choose_depth, None)), self._choose_depth),
         }
@@ -56,6 +60,10 @@ class CalibrationForm(QWidget):
         if "intrinsics" in needed.questions and needed.size:
             self._size = needed.size
             self._heading.setText("Colour camera's intrinsics, in pixels at {}×{}".format(*self._size))
+        if "channels" in needed.questions and needed.sample is not None:
+            self.channels.setIconSize(_SAMPLE_SIZE)
+            for index, image in enumerate((needed.sample, needed.sample[..., ::-1])):
+                self.channels.setItemIcon(index, QPixmap.fromImage(to_qimage(image)))
         for question in needed.questions:
             self._parts[question][0].show()
         self._parts[needed.questions[0]][1].setFocus()

@@ -34,6 +34,7 @@ _INVITATION = (
     "RealSense or ROS recordings (.bag, .db3, .mcap), folders of colour and depth images,\n"
     "a release, or another workspace or scene to merge"
 )
+_UNNAMED = {"release": "A release, to reopen", "workspace": "A workspace, to merge", "scene": "A scene, to merge"}
 _STOPPED = dict.fromkeys(("workspace", "release"), "Stopped. Whole scenes stay; import it again for the rest.")
 
 
@@ -58,7 +59,7 @@ class SourceCard(QWidget):
         title = ElidedLabel()
         title.setText(f"{source.name}   in {source.parent}")
         self.name = QLineEdit(name if named else "")
-        self.name.setPlaceholderText("Scene name" if named else f"A {self.kind}: names are its own")
+        self.name.setPlaceholderText("Scene name" if named else _UNNAMED[self.kind])
         self.name.setAccessibleName("Scene name")
         self.name.setEnabled(named)
         self.name.setFixedWidth(210)
@@ -109,7 +110,7 @@ def _import(source: Path, folder: Path, answers: Answers, progress: Progress) ->
 
 class ImportDialog(QDialog):
     imported = Signal(object)
-    """Each new or changed scene's folder."""
+    """Of each source, the last scene that it added or changed."""
 
     def __init__(self, workspace: Path, parent: QWidget | None = None, sources: Iterable[Path] = ()) -> None:
         super().__init__(parent)
@@ -246,5 +247,5 @@ class ImportDialog(QDialog):
         self._touched += result.folders
         card.form.hide()
         card.say("\n".join([result.summary, *result.notes]), "warning" if result.notes else "good")
-        for folder in result.folders:
+        for folder in result.folders[-1:]:
             self.imported.emit(folder)

@@ -69,6 +69,7 @@ def test_the_order_of_an_arrays_channels_is_asked_for(qtbot, dialog, tmp_path):
     press_import(qtbot, dialog)
     form = dialog.cards[0].form
     assert form.channels.isVisible() and not form.unit.isVisible()
+    assert form.channels.itemIcon(1).pixmap(64).toImage().pixelColor(5, 5).red() == 10
     qtbot.keyClick(form.channels, "b")
     press_import(qtbot, dialog)
     assert frames_of(tmp_path / "workspace" / "arrays")[0].color[0, 0].tolist() == [10, 0, 0]
@@ -80,7 +81,8 @@ def test_another_workspace_is_merged_and_its_conflict_resolved(qtbot, dialog, tm
     labelled_scene(tmp_path / "theirs" / "desk")
     dialog.add_sources([tmp_path / "theirs"])
     press_import(qtbot, dialog)
-    assert dialog.scenes == ["desk-2", "desk"] and "desk now has two annotations" in dialog.cards[0].status.text()
+    assert dialog.scenes == ["desk"] and "as desk-2" in dialog.cards[0].status.text()
+    assert "two annotations in desk" in dialog.cards[0].status.text()
     qtbot.mouseClick(dialog.resolve, Qt.MouseButton.LeftButton)
     qtbot.mouseClick(dialog.findChild(ConflictDialog).keep_theirs, Qt.MouseButton.LeftButton)
     assert stored(ours).environment == "indoor" and not dialog.resolve.isVisible()

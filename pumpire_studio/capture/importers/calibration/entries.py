@@ -67,6 +67,8 @@ def words_of(key: str) -> list[str]:
 
 def subject_of(key: str) -> Subject | None:
     words = ["color" if word in COLOR_WORDS else word for word in words_of(key)]
+    if "to" in words:  # d2c
+        words = [{"d": "depth", "c": "color"}.get(word, word) for word in words]
     if any(map(_OTHER_SENSORS.fullmatch, words)):
         return "other"
     if "aligned" in words and "depth" in words:  # it has taken on the colour camera's lens

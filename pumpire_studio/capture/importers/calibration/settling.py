@@ -41,6 +41,8 @@ class CalibrationNeeded(PumpireError):
         """`size` is the colour images', for a question on their intrinsics."""
         self.reason = ", and ".join(dict.fromkeys(reason.removesuffix(".") for reason in reasons.values()))
         self.questions, self.size = tuple(reasons), size
+        self.sample: np.ndarray | None = None
+        """A colour image as it was saved, for a question on its channels."""
         super().__init__(f"{self.reason}; give {' and '.join(_OPTIONS[question] for question in reasons)}.")
 
 

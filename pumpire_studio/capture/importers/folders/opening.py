@@ -38,13 +38,17 @@ def open_folder(folder: Path, answers: Answers, waiting: Callable[[], object]) -
     pairs, notes = find_pairs(folder)
     first = pairs[0]
     calibration = Calibration(folder, answers, calibration_files(folder))
-    size = _size(read_color(first.color))
+    size = _size(color := read_color(first.color))
     depth = read_depth(first.depth, [*calibration.depth_sizes(), size])
     floats = depth.dtype.kind == "f"
     questions: dict[Question, str] = {}
     if first.color.suffix.lower() == ".npy" and not answers.channels:
         questions["channels"] = f"the order of the channels in {first.color} cannot be told"
-    info = calibration.describe(size, Device(name="Imported folder"), floats, questions)
+    try:
+        info = calibration.describe(size, Device(name="Imported folder"), floats, questions)
+    except CalibrationNeeded as needed:
+        needed.sample = color
+        raise
     if floats:
         _check_unit(depth, info.depth_scale, first.depth)
     camera = depth_camera(calibration, info.intrinsics, first.depth, _size(depth))

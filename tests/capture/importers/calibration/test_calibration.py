@@ -202,9 +202,10 @@ def test_each_convention_for_the_depth_unit(tmp_path, stated, metres):
         {"depth_to_color_extrinsics": {"rotation": TURN.T.ravel().tolist(), "translation": POSE[:3, 3].tolist()}},
         {"depth2rgb": {"rotation": TURN.tolist(), "translation": POSE[:3, 3].tolist()}},
         {"depth_to_color_R": TURN.ravel().tolist(), "depth_to_color_t": POSE[:3, 3].tolist()},
+        {"rgb_to_depth": {"d2c_extrinsic": POSE.tolist(), "c2d_extrinsic": np.linalg.inv(POSE).tolist()}},
         SDK_LISTING,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_each_spelling_of_the_depth_cameras_pose(tmp_path, stated):
     (file,) = write(tmp_path, {"pose.txt" if isinstance(stated, str) else "pose.json": stated})
