@@ -11,6 +11,7 @@ from pumpire_studio.capture.naming import free_scene_name
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.core.text.figures import counted_noun
+from pumpire_studio.scenes.merging.conflicts import MERGED_FOLDER
 from pumpire_studio.scenes.merging.copies import add_copy, complete_frames, hold_the_same_frames, join_annotations
 from pumpire_studio.scenes.recording import FRAMES_FILE, Recording
 from pumpire_studio.scenes.scene import Scene, check_new_scene, conflict_copies, is_unfinished
@@ -109,10 +110,12 @@ def _join(source: Path, ours: Scene, theirs: Scene, progress: Progress) -> Merge
     gained = complete_frames(ours, theirs, progress)
     with Scene(ours.folder) as completed:
         outcome = join_annotations(completed, theirs)
-    if not gained:
-        return Merged(source, outcome, ours.folder)
-    note = f"It gave back {counted_noun(gained, 'frame')} that had been dropped or damaged here."
-    return Merged(source, "updated" if outcome == "skipped" else outcome, ours.folder, (note,))
+    notes = []
+    if outcome == "skipped" and completed.annotation != theirs.annotation:
+        notes.append(f"Its annotation, which ours has superseded, is kept in {MERGED_FOLDER}/.")
+    if gained:
+        notes.append(f"It gave back {counted_noun(gained, 'frame')} that had been dropped or damaged here.")
+    return Merged(source, "updated" if gained and outcome == "skipped" else outcome, ours.folder, tuple(notes))
 
 
 def _place(workspace: Path, name: str, incoming_names: list[str]) -> Path:

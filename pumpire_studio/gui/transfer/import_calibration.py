@@ -48,7 +48,9 @@ class CalibrationForm(QWidget):
         self._parts: dict[Question, tuple[QWidget, QWidget]] = {
             "intrinsics": (_part(self._heading, row(*self.pinhole.values(), self._choose)), self.pinhole["fx"]),
             "depth_scale": _choice(self.unit, "Metres per depth unit: choose or type", _DEPTH_UNITS),
-            "channels": _choice(self.channels, "Order of the colour channels: choose the picture that looks right", _CHANNELS),
+            "channels": _choice(
+                self.channels, "Order of the colour channels: choose the picture that looks right", _CHANNELS
+            ),
             "aligned": _choice(self.aligned, "Is depth aligned to colour?", _ALIGNMENTS),
             "depth_camera": (_part(self._depth_heading, row(self._choose_depth, None)), self._choose_depth),
         }

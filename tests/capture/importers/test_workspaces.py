@@ -1,5 +1,6 @@
 import itertools
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -105,6 +106,27 @@ def test_a_choice_keeps_the_other_annotation_and_is_not_asked_again(laptops, kee
     assert outcomes(merge_workspace(theirs / "desk", ours)) == {"desk": ("skipped", "desk")}
     correct(theirs / "desk", (13, 23))
     assert outcomes(merge_workspace(theirs / "desk", ours)) == {"desk": ("conflict", "desk")}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_three_people_do_a_merge_or_a_choice_loses_no_annotation(tmp_path, seed):
+    def annotations(folder, settled=True):
+        found = [folder / "annotation.json", *conflict_copies(folder), *(remembered(folder) if settled else ())]
+        return {parse_annotation(file.read_bytes(), file).notes for file in found}
+
+    rng, first = random.Random(seed), labelled_scene(tmp_path / "0" / "desk", depths_mm=(1000,) * 2)
+    copies = [first, *(shutil.copytree(first, tmp_path / name / "desk") for name in "12")]
+    for step in range(25):
+        (ours, theirs), action = rng.sample(copies, 2), rng.choice(("edit", "merge", "merge", "choose"))
+        before, own = annotations(ours), stored(ours)
+        if action == "edit":
+            change(ours, notes=str(step))
+        elif action == "merge":
+            merge_workspace(theirs, ours.parent)
+            assert annotations(ours) == before | annotations(theirs, settled=False) and stored(ours) == own
+        elif conflict_copies(ours):
+            resolve_conflict(ours, rng.choice(("ours", "theirs")))
+            assert annotations(ours) == before
 
 
 def test_a_scene_in_conflict_is_not_approved(twins):
