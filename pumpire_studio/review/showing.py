@@ -1,7 +1,7 @@
 """A scene as `show` gives it: plain data for scripts, and text for people."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -80,6 +80,11 @@ def as_text(shown: dict[str, Any]) -> str:
             figures.append(f"sensor RSD {pair['sensor_rsd']:.3f}")
         rows.append(("–".join(pair["stickers"]), ", ".join(figures)))
     rows += [(check["level"].title(), f"{check['message']} [{check['code']}]") for check in shown["checks"]]
-    rows += [("Doubt", f"{name} in frame {frame}: {point['doubt']}") for frame, name, point in points if point["doubt"]]
+    doubts = defaultdict(list)
+    for frame, name, point in points:
+        if point["doubt"]:
+            doubts[name, point["doubt"]].append(frame)
+    for (name, doubt), frames in doubts.items():
+        rows.append(("Doubt", f"{name} in frame{'s' * (len(frames) > 1)} {format_frames(frames)}: {doubt}"))
     title = shown["name"] + (" (simulated)" if shown["simulated"] else "")
     return "\n".join([title, *(f"  {heading:8} {text}" for heading, text in rows)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.geometry.survey import survey
+from pumpire_studio.privacy.concerns import privacy_concerns
 from pumpire_studio.review.checks.check import Check
 from pumpire_studio.review.checks.findings import Findings, stored_findings
 from pumpire_studio.review.checks.geometry import geometry_checks
@@ -52,6 +53,8 @@ def assess(recording: Recording, annotation: Annotation, progress: Progress = si
             checks=list(geometry_checks(geometry)),
             triangulated_m=[geometry.triangulated_m(pair) for pair in annotation.pairs],
         )
+        concerns = privacy_concerns(recording, annotation, progress)
+        findings.checks.extend(Check(each.code, each.level, each.message, each.frames) for each in concerns)
     except DamagedFrames as damage:  # no figure is made from pixels that cannot be trusted
         sensor, variety = summarise_sensor(recording, annotation, frames=[]), Variety(None, None, None)
         check = Check("damaged-frames", "blocker", str(damage), damage.frames)

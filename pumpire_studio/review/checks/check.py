@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from pumpire_studio.core.text.figures import listed as listed
+
 Level = Literal["blocker", "warning", "note"]
 
 
@@ -18,9 +20,3 @@ class Check:
     """The first and last frames to keep, where a trim would mend it."""
     labels: Sequence[tuple[int, str]] = ()
     """Each by its frame and sticker, where it concerns single labels."""
-
-
-def listed(frames: Sequence[int]) -> str:
-    if len(frames) > 4:
-        return f"{len(frames)} frames"
-    return f"frame{'s' if len(frames) > 1 else ''} {', '.join(map(str, frames))}"

@@ -6,8 +6,9 @@ from statistics import median
 import numpy as np
 
 from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.text.figures import listed
 from pumpire_studio.review.audit import audit_errors
-from pumpire_studio.review.checks.check import Check, listed
+from pumpire_studio.review.checks.check import Check
 from pumpire_studio.review.propagation import outdated
 from pumpire_studio.scenes.choice import CHOSEN_FRAMES, FEWEST_FRAMES
 

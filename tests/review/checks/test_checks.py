@@ -2,7 +2,9 @@ import random
 import re
 import shutil
 
+import numpy as np
 import pytest
+from skimage.data import astronaut
 
 from pumpire_studio.core.annotation import Annotation, AuditClick
 from pumpire_studio.core.errors import PumpireError
@@ -13,10 +15,12 @@ from pumpire_studio.review.approval import NeedsReason, approve
 from pumpire_studio.review.checks.assessment import assess, assess_quickly
 from pumpire_studio.review.checks.labels import label_checks
 from pumpire_studio.review.edits import label_edits
+from pumpire_studio.review.overview import read_summary
 from pumpire_studio.review.tracking import track_scene
 from pumpire_studio.scenes.choice import choose_frames
+from pumpire_studio.scenes.recording import Frame
 from pumpire_studio.scenes.scene import Scene, create_scene
-from tests.support import A, edit, labelled_scene, simulated_scene, stored, wall_scene
+from tests.support import CAMERA, A, edit, labelled_scene, simulated_scene, stored, wall_scene
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +38,8 @@ def desk(tracked, tmp_path):
 
 
 def findings(folder):
-    return {check["code"]: check for check in show_scene(folder)["checks"]}
+    """Without the note that every scene gets here, where the face detector has no weights."""
+    return {check["code"]: check for check in show_scene(folder)["checks"] if check["code"] != "faces-unscreened"}
 
 
 def test_a_sound_scene_raises_nothing_and_triangulates_to_its_tape(desk, tracked):
@@ -194,3 +199,20 @@ def test_a_sync_tools_conflict_copy_stops_approval(tmp_path, name):
     assert show_scene(folder)["status"] == "has conflict"
     with pytest.raises(PumpireError, match=re.escape(name)):
         approve_scene(folder, "Please")
+
+
+def test_screening_that_could_not_run_says_so(tmp_path):
+    (check,) = show_scene(labelled_scene(tmp_path / "s"))["checks"]
+    assert (check["code"], check["level"]) == ("faces-unscreened", "note")
+
+
+def test_a_face_stops_approval_and_shows_in_the_listing(tmp_path, shared_data, monkeypatch):
+    monkeypatch.setenv("PUMPIRE_FACE_MODEL", str(next((shared_data / "yunet").glob("*.onnx"))))
+    portrait = Frame(astronaut()[:256, 100:356].copy(), np.full((256, 256), 1000, np.uint16))
+    camera = CAMERA.but(width=256, height=256)
+    with Scene(labelled_scene(tmp_path / "wall", camera=camera, approved=False)) as wall:
+        frames = [portrait if number == 5 else wall.recording.original(number) for number in range(12)]
+        create_scene(tmp_path / "s", wall.recording.info, frames, lambda blank: wall.annotation)
+    with pytest.raises(NeedsReason, match="A face shows in frame 5"):
+        approve_scene(tmp_path / "s")
+    assert "faces" in [check.code for check in read_summary(tmp_path / "s").checks]
