@@ -1,5 +1,6 @@
 from .capture.camera.recorder import record_scene as record_scene
 from .capture.importers.importing import import_scene as import_scene
+from .capture.importers.workspaces import merge_workspace as merge_workspace
 from .core.errors import Cancelled as Cancelled
 from .core.errors import PumpireError as PumpireError
 from .core.lengths import parse_length as parse_length
@@ -9,10 +10,18 @@ from .publishing.reopening import reopen_release as reopen_release
 from .publishing.verify import verify_release as verify_release
 from .release.reader import Release as Release
 from .review.actions import approve_scene as approve_scene
+from .review.actions import exclude_frames as exclude_frames
+from .review.actions import free_disk as free_disk
 from .review.actions import set_scene as set_scene
 from .review.actions import show_scene as show_scene
+from .review.actions import tag_scenes as tag_scenes
 from .review.actions import withdraw_approval as withdraw_approval
+from .review.overview import list_scenes as list_scenes
 from .review.tracking import track_scene as track_scene
+from .scenes.merging.conflicts import resolve_conflict as resolve_conflict
+from .scenes.recovery import earlier_versions as earlier_versions
+from .scenes.recovery import restore_version as restore_version
+from .scenes.recovery import start_afresh as start_afresh
 from .scenes.scene import Scene as Scene
 from .scoring.evaluation.score import score_release as score_release
 from .scoring.predict import predict as predict
