@@ -22,7 +22,7 @@ from pumpire_studio.gui.widgets.theme import apply_theme
 from pumpire_studio.gui.workspace.main_window import MainWindow
 
 _SWITCH_INTERVAL_S = 0.0002
-_LOADED_AHEAD = (
+LOADED_AHEAD = (
     "capture.importers.importing",
     "capture.camera.recorder",
     "publishing.reopening",
@@ -53,7 +53,7 @@ def prevent_stalls(window: MainWindow) -> None:
     """Load the dialogs' libraries in the background. A full garbage collection would walk all of them each time."""
 
     def load(progress: Progress) -> None:
-        for module in counted(_LOADED_AHEAD, "Loading", progress):
+        for module in counted(LOADED_AHEAD, "Loading", progress):
             import_module(f"pumpire_studio.{module}")
         gc.freeze()
 

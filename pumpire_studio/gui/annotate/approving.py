@@ -30,6 +30,8 @@ class Approving(QObject):
     def request(self) -> None:
         session, assessment = self._session, self._session.assessment
         session.finish_nudge()
+        if not (session.assessing.busy or (assessment and assessment.complete)):  # the last attempt failed
+            session.reassess()
         self._awaits_checks = False
         if fault := session.save_pending():
             session.refused.emit(fault)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QMenu, QMenuBar, QScrollArea, QWidget
 
@@ -69,7 +69,7 @@ class ShortcutSheet(QDialog):
         menus = bar.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
         groups = [(menu.title().replace("&", ""), _entries(menu)) for menu in menus] + [("Mouse", _MOUSE)]
         columns, lengths = [column(spacing=3) for _ in range(3)], [0, 0, 0]
-        for title, entries in groups:
+        for title, entries in sorted(groups, key=lambda group: -len(group[1])):  # longest first, for even columns
             if entries:
                 box = columns[shortest := lengths.index(min(lengths))]
                 lengths[shortest] += len(entries) + 2
@@ -84,4 +84,4 @@ class ShortcutSheet(QDialog):
         sheet.setLayout(row(*columns, spacing=32))
         scroller.setWidget(sheet)
         self.setLayout(column(scroller, row(None, button("Close", self.accept)), margins=(20, 16)))
-        self.resize(1080, 620)
+        self.resize(QSize(1080, 720).boundedTo(0.9 * self.screen().availableSize()))

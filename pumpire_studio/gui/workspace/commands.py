@@ -89,7 +89,8 @@ class WorkspaceCommands(QObject):
 
         if workspace := self._require_saved("Import"):
             dialog = ImportDialog(workspace, self._window, list(sources))
-            dialog.imported.connect(self._workspace.take_in)
+            dialog.imported.connect(self._workspace.reopen)
+            dialog.finished.connect(self._workspace.catch_up)  # a merge that was stopped may have added scenes
             open_once(dialog)
 
     def take_dropped(self, paths: Sequence[Path]) -> None:

@@ -34,7 +34,6 @@ class WorkspaceSession(QObject):
         self.selected: Path | None = None
         self.fault: PumpireError | OSError | None = None
         self.scene, self.listing = Session(preferences, self), Listing(self)
-        self._batch_start: Path | None = None
         self._summarise_soon = QTimer(self, singleShot=True, interval=50)
         self._summarise_soon.timeout.connect(self._summarise_open_scene)
         self.scene.settled.connect(self._summarise_soon.start)
@@ -67,21 +66,11 @@ class WorkspaceSession(QObject):
             self.listing.read(self.folder)
         self.scene_selected.emit()
 
-    def reopen(self, folder: Path | None) -> None:
+    def reopen(self, folder: Path) -> None:
         """For a scene whose files were replaced, which its open session would not notice."""
         if self.leave_scene(then=partial(self.select, folder)):
             self.select(folder)
             self.catch_up()
-
-    def take_in(self, folder: Path) -> None:
-        """For each of the scenes that an import has added or changed. Only the first of a batch is opened."""
-        if self._batch_start is None:
-            self._batch_start = folder
-            QTimer.singleShot(0, self, self._end_batch)
-
-    def _end_batch(self) -> None:
-        first, self._batch_start = self._batch_start, None
-        self.reopen(first)
 
     def step(self, way: int) -> None:
         if scenes := self.listing.following(self.selected, way):
@@ -126,6 +115,8 @@ class WorkspaceSession(QObject):
             self.listing.read(self.folder, afresh=True)
         if self.scene.is_open:
             self.scene.sync()
+            if not self.scene.assessing.busy:
+                self.scene.reassess()  # a sync tool may have left a second annotation
 
     def _open_scene(self, folder: Path) -> None:
         try:

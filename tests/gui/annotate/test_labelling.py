@@ -31,6 +31,7 @@ def relabel(folder, frames, sticker, label):
             scene.update(lambda old, frame=frame: set_label(old, frame, sticker, label))
 
 
+@pytest.mark.slow
 def test_two_clicks_the_length_and_two_keys_approve_a_fresh_scene(drive, tmp_path):
     clip = simulated_scene(tmp_path / "desk", frames=256)
     user = drive(tmp_path)
@@ -292,6 +293,7 @@ def test_an_audit_is_blind_and_records_clicks_as_they_fall(drive, folder):
     assert user.page.sheet.isVisible()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_disk_always_holds_what_the_window_shows(drive, tmp_path, seed):
     rng = random.Random(seed)

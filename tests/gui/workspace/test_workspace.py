@@ -1,5 +1,6 @@
 import errno
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QMenu, QMessageBox
 
-from pumpire_studio.gui.app import FaultReporter
+from pumpire_studio.gui.app import LOADED_AHEAD, FaultReporter
 from pumpire_studio.gui.transfer.import_dialog import ImportDialog
 from pumpire_studio.gui.widgets.controls import TextPrompt
 from pumpire_studio.gui.widgets.menus import ShortcutSheet
@@ -265,3 +266,7 @@ def test_a_dropped_workspace_opens_or_is_merged_into_the_open_one(drive, tmp_pat
     user.push(user.dialog(ImportDialog).go)
     qtbot.waitUntil(lambda: len(listed(user)) == 2, timeout=60_000)
     assert user.session.annotation == stored(theirs / "scene-001")
+
+
+def test_the_modules_that_are_loaded_ahead_exist():
+    assert all(find_spec(f"pumpire_studio.{module}") for module in LOADED_AHEAD)
