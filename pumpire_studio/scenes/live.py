@@ -12,11 +12,10 @@ from typing import IO, Self
 
 import h5py
 import numpy as np
-from filelock import FileLock
 
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.files import staged_folder
+from pumpire_studio.core.files import file_lock, staged_folder
 from pumpire_studio.scenes.recording import (
     EMPTY_SLOT,
     FRAMES_FILE,
@@ -35,7 +34,8 @@ _FLUSH_EVERY_S = 0.5
 class LiveScene:
     """The folder appears with the first frame. Once this is closed, or killed, opening the scene finishes it."""
 
-    def __init__(self, folder: Path, info: RecordingInfo, capacity: int) -> None:
+    def __init__(self, folder: Path, info: RecordingInfo, capacity: int, details: Annotation | None = None) -> None:
+        """`details` holds what is known beforehand, such as the tape, under any recording's id."""
         check_new_scene(folder)
         check_room(folder, info.size, capacity)
         self.count, self.capacity = 0, capacity
@@ -45,8 +45,9 @@ class LiveScene:
         self._flush_failure: OSError | None = None
         with ExitStack() as self._held:
             self._staging = self._held.enter_context(staged_folder(folder))
-            self._offsets = _lay_out(self._staging / FRAMES_FILE, info, capacity)
-            write_annotation(self._staging, Annotation.blank(info.recording_id))
+            with file_lock(self._staging / LOCK_FILE):  # refuses a drive without locks before the take, not in it
+                self._offsets = _lay_out(self._staging / FRAMES_FILE, info, capacity)
+            write_annotation(self._staging, (details or Annotation.blank("")).but(recording_id=info.recording_id))
             (self._staging / UNFINISHED_FILE).write_bytes(os.urandom(SPARE_BYTES // 2))  # zeros might be compressed
             self._held = self._held.pop_all()
 
@@ -91,7 +92,7 @@ class LiveScene:
 
     def _publish(self) -> None:
         self._held.close()  # Windows cannot rename a folder that has an open file
-        self._held.enter_context(FileLock(self._folder / LOCK_FILE))
+        self._held.enter_context(file_lock(self._folder / LOCK_FILE))
         if not (self._folder / UNFINISHED_FILE).exists():
             raise PumpireError(f"Another program opened {self._folder} just as its recording began.")
         self._file = self._held.enter_context((self._folder / FRAMES_FILE).open("rb+"))

@@ -9,6 +9,7 @@ from pumpire_studio.core.errors import PumpireError
 
 FPS = 30
 DEFAULT_FRAMES = 300
+MOST_FRAMES_TO_COVER = 900
 LONGEST_EXPOSURE_MS = 33.0  # any longer slows the stream
 FULL_LASER_MW = 360
 NO_CAMERA = "No RealSense camera was found; plug one straight into a USB 3 port."
@@ -30,7 +31,7 @@ class Camera:
 
 
 SIMULATED_CAMERA = Camera(
-    "Simulated camera (not real data)", opener="pumpire_studio.capture.camera.streaming:SimulatedStream"
+    "Simulated camera (not real data)", opener="pumpire_studio.capture.camera.simulated:SimulatedStream"
 )
 
 

@@ -1,25 +1,28 @@
 """The loop that previews and records a camera. Runs in a child process, whose parent is a `recorder.Recorder`."""
 
 import pkgutil
-import secrets
+import threading
 import time
 from collections import deque
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
-from pumpire_studio.capture.camera.devices import DEFAULT_FRAMES, FPS, Camera, Settings
-from pumpire_studio.capture.camera.guidance import Preview, preview
+from pumpire_studio.capture.camera.devices import FPS, Camera, Settings
+from pumpire_studio.capture.camera.guidance import Advice, Guide, Preview, reduced
 from pumpire_studio.capture.isolation import Link
 from pumpire_studio.capture.pairing import frames_missed
+from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError, explain
+from pumpire_studio.scenes.choice import CHOSEN_FRAMES
 from pumpire_studio.scenes.live import LiveScene
 from pumpire_studio.scenes.recording import Frame, RecordingInfo
-from pumpire_studio.simulation.simulator import SimulatedClip
 
-_PREVIEW_EVERY_S = 0.055  # every other frame
+_FRAMES_PER_LOOK = 2
+_FRAMES_PER_LOOK_WHEN_BEHIND = 15  # the parent takes a long silence for a hang
 
 
 class Stream(Protocol):
@@ -27,12 +30,19 @@ class Stream(Protocol):
     least_range_m: float
     """Nearer than this the sensor is blind; 0 if unknown."""
 
+    @property
+    def true_length_m(self) -> float | None: ...
+
+    @property
+    def behind(self) -> bool:
+        """Whether frames are piling up unread."""
+
     def apply(self, settings: Settings) -> None: ...
 
     def describe(self) -> RecordingInfo: ...
 
     def begin(self, frames: int) -> None:
-        """A recording of this many frames starts with the next `read`."""
+        """A recording of at most this many frames starts with the next `read`."""
 
     def read(self) -> Frame:
         """Waits for the next frame."""
@@ -42,6 +52,8 @@ class Stream(Protocol):
 class Start:
     folder: Path
     frames: int
+    until_covered: bool
+    details: Annotation | None
 
 
 @dataclass(frozen=True)
@@ -58,15 +70,22 @@ class Status:
     dropped: int
     """Since the recording began or, before that, since the camera warmed up."""
     least_range_m: float
+    true_length_m: float | None
+
+
+def open_stream(link: Link, camera: Camera, settings: Settings) -> Stream:
+    stream: Stream = pkgutil.resolve_name(camera.opener)(camera, link.cleanups)
+    stream.apply(settings)
+    return stream
 
 
 def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
     """Send a `Status` many times a second, and obey `Settings`, `Start` and `Stop`, until one recording has ended."""
-    stream: Stream = pkgutil.resolve_name(camera.opener)(camera, link.cleanups)
-    stream.apply(settings)
-    depth_scale = stream.describe().depth_scale
-    meter, scene, seen, shown_at = _Meter(), None, 0, 0.0
+    stream = open_stream(link, camera, settings)
+    lookout = _Lookout(link, stream)
+    meter, scene, until_covered, seen = Meter(), None, False, 0
     with ExitStack() as stack:
+        stack.callback(lookout.wait)
         while not scene or scene.count < scene.capacity:
             frame = stream.read()
             seen += 1
@@ -79,26 +98,17 @@ def stream_camera(link: Link, camera: Camera, settings: Settings) -> None:
                     scene.append(frame)
                 except OSError as error:
                     raise PumpireError(f"The disk took no more frames ({explain(error).rstrip('.')}).") from None
-            if link.idle and time.monotonic() - shown_at > _PREVIEW_EVERY_S:
-                shown_at, recorded = time.monotonic(), scene.count if scene else 0
-                link.send(
-                    Status(
-                        preview(frame, depth_scale, stream.least_range_m),
-                        warming_up,
-                        meter.fps,
-                        recorded,
-                        meter.dropped,
-                        stream.least_range_m,
-                    )
-                )
+                if until_covered and lookout.covered and scene.count >= CHOSEN_FRAMES:
+                    return
+            lookout.offer(frame, seen, warming_up, meter, scene.count if scene else 0)
             for order in () if warming_up else _waiting_orders(link):
                 match order:
                     case Settings() as changed:
                         stream.apply(changed)
-                    case Start(folder, frames):
-                        scene = stack.enter_context(LiveScene(folder, stream.describe(), frames))
+                    case Start(folder, frames, until_covered, details):
+                        scene = stack.enter_context(LiveScene(folder, stream.describe(), frames, details))
                         stream.begin(frames)
-                        meter = _Meter()
+                        meter = Meter()
                     case Stop():
                         return
 
@@ -109,7 +119,7 @@ def _waiting_orders(link: Link) -> list[object]:
     return [list(run)[-1] for _, run in groupby(orders, type)]
 
 
-class _Meter:
+class Meter:
     def __init__(self) -> None:
         self.dropped = 0
         self._arrivals: deque[float] = deque(maxlen=FPS + 1)
@@ -127,29 +137,36 @@ class _Meter:
         return steps / (self._arrivals[-1] - self._arrivals[0]) if steps else 0
 
 
-class SimulatedStream:
-    """Plays a simulated clip no faster than a camera would. It has no exposure or laser to set."""
+class _Lookout:
+    """Guidance on a thread of its own, which skips frames so that the recording never waits for it."""
 
-    warm_up_frames = 0
-    least_range_m = 0.25
+    def __init__(self, link: Link, stream: Stream) -> None:
+        self.covered = False
+        self._link, self._stream = link, stream
+        info = stream.describe()
+        self._guide, self._depth_scale = Guide(info, stream.least_range_m), info.depth_scale
+        self._looking: threading.Thread | None = None
+        self._looked_at = -_FRAMES_PER_LOOK_WHEN_BEHIND
 
-    def __init__(self, camera: Camera, cleanups: ExitStack) -> None:
-        self._size, self._seed = camera.size, secrets.randbelow(2**31)
-        self.begin(DEFAULT_FRAMES)
+    def offer(self, frame: Frame, seen: int, warming_up: bool, meter: Meter, recorded: int) -> None:
+        stream = self._stream
+        due = seen - self._looked_at >= (_FRAMES_PER_LOOK_WHEN_BEHIND if stream.behind else _FRAMES_PER_LOOK)
+        if due and self._link.idle and not (self._looking and self._looking.is_alive()):
+            figures = (warming_up, meter.fps, recorded, meter.dropped, stream.least_range_m, stream.true_length_m)
+            look = partial(self._look, frame, seen / FPS, recorded > 0)
+            self._looked_at = seen
+            self._looking = threading.Thread(target=lambda: self._link.send(Status(look(), *figures)), daemon=True)
+            self._looking.start()
 
-    def apply(self, settings: Settings) -> None:
-        pass
+    def wait(self) -> None:
+        """So that the parent has the last status before it hears of the end."""
+        if self._looking:
+            self._looking.join()
 
-    def describe(self) -> RecordingInfo:
-        return self._clip.info
-
-    def begin(self, frames: int) -> None:
-        self._clip = SimulatedClip("plain", self._seed, frames, *self._size)
-        self._index, self._due = 0, time.monotonic()
-
-    def read(self) -> Frame:
-        frame = replace(self._clip.frame(self._index), timestamp=self._index / FPS)
-        self._index += 1
-        self._due = max(self._due + 1 / FPS, time.monotonic())
-        time.sleep(max(self._due - time.monotonic(), 0))
-        return frame
+    def _look(self, frame: Frame, time_s: float, recording: bool) -> Preview:
+        try:
+            preview = self._guide.look(frame, time_s, recording)
+        except Exception as error:  # a bug here must not cost a take
+            return Preview(*reduced(frame, self._depth_scale), Advice("No guidance", f"It failed with {error!r}."))
+        self.covered = not preview.coverage.lacking
+        return preview

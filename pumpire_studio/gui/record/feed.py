@@ -23,6 +23,8 @@ class CameraFeed(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.recorder: Recorder | None = None
+        self._cameras: list[Camera] | None = None
+        self._announced: list[Camera] | None = None
         self._processes = processes = ExitStack()
         self._watcher = processes.enter_context(CameraWatcher())
         self.destroyed.connect(lambda: processes.close())
@@ -46,12 +48,19 @@ class CameraFeed(QObject):
     def _poll(self) -> None:
         try:
             if (cameras := self._watcher.poll()) is not None:
-                self.listed.emit(cameras)
+                self._cameras = cameras
         except PumpireError as error:
             self.cannot_list.emit(str(error))
         if recorder := self.recorder:
             if status := recorder.poll():
                 self.updated.emit(status)
             if recorder.ended:
-                self.release()
+                if not recorder.folder:  # or `finish` waits for its stream to stop, off this thread
+                    recorder.close()
+                self.recorder = None
                 self.ended.emit(recorder)
+        # A camera that is reset as it starts leaves the list and comes back, which is no reason to open it again.
+        starting = self.recorder and not self.recorder.status
+        if self._cameras != self._announced and not starting:
+            self._announced = self._cameras
+            self.listed.emit(self._cameras)

@@ -1,0 +1,130 @@
+"""Following the sheet's two stickers through the preview. A mark is a hint for the person, and never a label."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pumpire_studio.core.camera import Point, nearest_pixel
+from pumpire_studio.core.labels import SHEET_DIAMETERS_MM, SHEET_INKS
+from pumpire_studio.scenes.recording import Frame, RecordingInfo
+from pumpire_studio.tracking.detection.discs import Disc
+from pumpire_studio.tracking.detection.sheet_discs import sheet_discs
+
+INKS = dict(zip("AB", SHEET_INKS, strict=True))
+SMALLEST_RADIUS_PX = 3.0  # a little above the least that the tracker centres
+_SMALLEST_MM = min(SHEET_DIAMETERS_MM)
+_SIZE_TOLERANCE = 1.3
+_LOOKS_TO_ADOPT = 4
+_NEARBY_WIDTHS = 0.04
+_FOLLOW_FOR_S = 0.5
+_FASTEST_WIDTHS_PER_S = 1.0
+
+
+@dataclass(frozen=True)
+class Mark:
+    centre: Point
+    radius_px: float
+    softness_px: float
+    """The width of its edge."""
+    range_m: float
+    """By its size in the image."""
+    sensor_m: float | None
+    """None unless the sensor reads the sticker itself, and not a hole or what lies behind it."""
+    seen_s: float
+
+
+class _Candidate(NamedTuple):
+    disc: Disc
+    depth_m: float
+    """At the nearest pixel, as the sensor is scored."""
+    metres_per_mm: float
+    """Its range for each millimetre of true diameter."""
+
+    @property
+    def sheet_size(self) -> int | None:
+        """The sheet's diameter that the sensor measures it to have, if any."""
+        measured_mm = self.depth_m / self.metres_per_mm
+        return next((size for size in SHEET_DIAMETERS_MM if _alike(measured_mm, size)), None)
+
+
+class Follower:
+    """Of one sticker."""
+
+    def __init__(self, ink: str, info: RecordingInfo) -> None:
+        self._ink, self._info = ink, info
+        self._latest: Mark | None = None
+        self._streak = 0
+        self._diameters_mm: Counter[int] = Counter()
+
+    @property
+    def last_seen(self) -> Mark | None:
+        """None until a disc has been followed for a while, since clutter resembles one now and then."""
+        return self._latest if self._streak >= _LOOKS_TO_ADOPT else None
+
+    def discs_nearby(self, color: np.ndarray, time_s: float) -> list[Disc]:
+        """Those that carry on from a sticker of known size. This is several times quicker than the whole image."""
+        if not (latest := self.last_seen) or not self._diameters_mm:
+            return []
+        reach = _NEARBY_WIDTHS * self._info.intrinsics.width + 2 * latest.radius_px
+        (left, top), (right, bottom) = (
+            np.maximum(np.add(latest.centre, way), 0).astype(int) for way in (-reach, reach)
+        )
+        discs = sheet_discs(color[top:bottom, left:right])[self._ink]
+        moved = (replace(disc, centre=np.add(disc.centre, (left, top))) for disc in discs)
+        return [disc for disc in moved if self._follows(disc, time_s)]
+
+    def follow(self, discs: list[Disc], depth: np.ndarray, time_s: float) -> Mark | None:
+        candidates = [self._candidate(disc, depth) for disc in discs]
+        if latest := self._latest:
+            candidates.sort(key=lambda candidate: math.dist(candidate.disc.centre, latest.centre))
+        following = [candidate for candidate in candidates if self._follows(candidate.disc, time_s)]
+        measured = [candidate for candidate in candidates if candidate.sheet_size]
+        if self._diameters_mm:  # a disc of another size is then something else
+            ranked = following + measured + [candidate for candidate in candidates if not candidate.depth_m]
+        else:  # on glass, the sensor may never tell the size: it reads nothing, or what lies behind
+            possible = [c for c in following + candidates if not 0 < c.depth_m < c.metres_per_mm * _SMALLEST_MM]
+            ranked = measured + possible
+        if not self.last_seen and not (ranked and self._follows(ranked[0].disc, time_s)):
+            self._streak, self._diameters_mm = 0, Counter()
+        if not ranked:
+            return None
+        self._streak += 1
+        self._latest = self._mark(ranked[0], time_s)
+        return self.last_seen
+
+    def _candidate(self, disc: Disc, depth: np.ndarray) -> _Candidate:
+        column, row = np.clip(nearest_pixel(disc.centre), 0, np.subtract(self._info.size, 1))
+        depth_m = float(depth[row, column]) * self._info.depth_scale
+        return _Candidate(disc, depth_m, self._info.intrinsics.fx / 2000 / disc.radii[0])
+
+    def _follows(self, disc: Disc, time_s: float) -> bool:
+        if not (latest := self._latest) or (elapsed_s := time_s - latest.seen_s) > _FOLLOW_FOR_S:
+            return False
+        reach = _FASTEST_WIDTHS_PER_S * self._info.intrinsics.width * elapsed_s
+        return _alike(disc.radii[0], latest.radius_px) and math.dist(disc.centre, latest.centre) < reach
+
+    def _mark(self, candidate: _Candidate, time_s: float) -> Mark:
+        if size := candidate.sheet_size:
+            self._diameters_mm[size] += 1
+        diameter_mm = self._diameters_mm.most_common(1)[0][0] if self._diameters_mm else _SMALLEST_MM
+        disc, sensor_m = candidate.disc, candidate.depth_m if size == diameter_mm else None
+        centre, range_m = (disc.centre[0], disc.centre[1]), diameter_mm * candidate.metres_per_mm
+        return Mark(centre, disc.radii[0], disc.softness, range_m, sensor_m, time_s)
+
+
+def follow_all(followers: dict[str, Follower], frame: Frame, time_s: float) -> dict[str, Mark]:
+    """The stickers that are in this frame."""
+    everywhere, marks = cache(lambda: sheet_discs(frame.color)), {}
+    for name, follower in followers.items():
+        discs = follower.discs_nearby(frame.color, time_s) or everywhere()[INKS[name]]
+        if mark := follower.follow(discs, frame.depth, time_s):
+            marks[name] = mark
+    return marks
+
+
+def _alike(first: float, second: float) -> bool:
+    return max(first, second) < _SIZE_TOLERANCE * min(first, second)
