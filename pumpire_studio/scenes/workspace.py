@@ -23,6 +23,8 @@ def _may_be_a_scene(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name in _SYSTEM_FOLDERS:
         return False
     try:
-        return is_scene(folder) or (folder.is_symlink() and not folder.exists())  # its drive may be unplugged
-    except OSError:
+        return any(folder.iterdir()) and is_scene(folder)
+    except NotADirectoryError:
+        return False
+    except OSError:  # not ours to read, or a link to a drive that is unplugged
         return True

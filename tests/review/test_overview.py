@@ -64,14 +64,19 @@ def test_the_slow_checks_are_listed_once_they_have_run_and_until_the_labels_or_t
 
 
 def test_a_folder_that_cannot_be_read_is_named_and_the_others_list(tmp_path, monkeypatch):
-    def stat(path, **options):
-        if path.parent.name in ("locked", "lost+found"):
-            raise PermissionError(errno.EACCES, "Permission denied", str(path))
-        return os.stat(path, **options)  # noqa: PTH116
+    def refusing(call):
+        def checked(path, **options):
+            if {"locked", "lost+found"} & set(path.parts):
+                raise PermissionError(errno.EACCES, "Permission denied", str(path))
+            return call(path, **options)
+
+        return checked
 
     for name in ("desk", "locked", "lost+found"):
         labelled_scene(tmp_path / name)
-    monkeypatch.setattr(Path, "stat", stat)  # the tests may run as root, whom no permission stops
+    (tmp_path / "readme.txt").touch()
+    for name in ("stat", "iterdir"):  # the tests may run as root, whom no permission stops
+        monkeypatch.setattr(Path, name, refusing(getattr(Path, name)))
     desk, locked = list_scenes(tmp_path)
     assert (desk.status, locked.status) == ("approved", "cannot open")
     assert "Permission denied" in locked.fault
