@@ -41,7 +41,9 @@ def find_images(folder: Path) -> tuple[list[Path], list[Path], list[str]]:
     color_folder = _only(_named(inner, _COLOR_FOLDERS) or of_color)
     depth_folder = _only(_named(inner, _ALIGNED_FOLDERS) or _named(inner, _DEPTH_FOLDERS) or of_depth)
     loose = _image_files(folder)
-    if color_folder or depth_folder:
+    if color_folder and not depth_folder and any(DEPTH_WORDS & set(name_words(path)) for path in inner[color_folder]):
+        colors, depths = _side_by_side(inner[color_folder])
+    elif color_folder or depth_folder:
         colors, depths = inner[color_folder] if color_folder else loose, inner[depth_folder] if depth_folder else loose
     else:
         colors, depths = _side_by_side(loose)

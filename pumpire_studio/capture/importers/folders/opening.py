@@ -50,7 +50,7 @@ def open_folder(folder: Path, answers: Answers, waiting: Callable[[], object]) -
         needed.sample = color
         raise
     if floats:
-        _check_unit(depth, info.depth_scale, first.depth)
+        _check_unit([pair.depth for pair in pairs], info.depth_scale)
     camera = depth_camera(calibration, info.intrinsics, first.depth, _size(depth))
     if camera:
         notes.append("Depth was aligned to colour, from the calibration of both cameras.")
@@ -73,12 +73,15 @@ def _size(image: np.ndarray) -> Size:
     return image.shape[1], image.shape[0]
 
 
-def _check_unit(depth: np.ndarray, scale: float, path: Path) -> None:
+def _check_unit(paths: list[Path], scale: float) -> None:
     """A script that saves metres often saves the sensor's unit beside them all the same."""
-    readings = depth[np.isfinite(depth) & (depth > 0)]
-    if readings.size and not _NEAREST_RANGE_M <= (usual := float(np.median(readings))) * scale <= _FARTHEST_RANGE_M:
-        reason = f"{path} holds depths of about {usual:.3g}, or {usual * scale:.3g} m in units of {scale:g} m"
-        raise CalibrationNeeded({"depth_scale": reason})
+    for path in paths:
+        depth = read_depth(path, [])
+        if (readings := depth[np.isfinite(depth) & (depth > 0)]).size:
+            if _NEAREST_RANGE_M <= (usual := float(np.median(readings))) * scale <= _FARTHEST_RANGE_M:
+                return
+            reason = f"{path} holds depths of about {usual:.3g}, or {usual * scale:.3g} m in units of {scale:g} m"
+            raise CalibrationNeeded({"depth_scale": reason})
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,15 @@ COLOR, DEPTH, INFO = "color/image_raw", "aligned_depth_to_color/image_raw", "col
 LENS = (0.1, -0.2, 0, 0, 0.05)
 
 
-def write_bag(path, topics=(COLOR, DEPTH, INFO), prefixes=("/robot/camera/",), depth_encoding="16UC1"):
+def write_bag(
+    path, topics=(COLOR, DEPTH, INFO), prefixes=("/robot/camera/",), depth_encoding="16UC1", period_ns=33_333_333
+):
     """Eight frames, of which the third lacks its depth. Returns the file, which for ROS 2 lies in a folder."""
     ros1 = path.suffix == ".bag"
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
 
     def message(topic, number):
-        stamp = store.types["builtin_interfaces/msg/Time"](1_700_000_000, number * 33_333_333)
+        stamp = store.types["builtin_interfaces/msg/Time"](1_700_000_000, number * period_ns)
         header = store.types["std_msgs/msg/Header"](*([number] if ros1 else []), stamp, "camera")
         kind, pixels = (
             ("bgr8", colour_image(number)) if topic.startswith("color") else (depth_encoding, depth_image(number))
@@ -102,6 +104,11 @@ def test_a_truncated_bag_is_refused(tmp_path, suffix, kept):
     file.write_bytes(file.read_bytes()[: int(file.stat().st_size * kept)])
     with pytest.raises(PumpireError, match="truncated or damaged"):
         import_scene(file, tmp_path / "desk")
+
+
+def test_images_that_bear_one_time_are_counted(tmp_path):
+    imported = import_scene(write_bag(tmp_path / "take.bag", period_ns=0), tmp_path / "desk")
+    assert "same time as the image before: 13 images" in imported.notes[-1]
 
 
 def test_intrinsics_that_were_not_recorded_are_asked_for(tmp_path):

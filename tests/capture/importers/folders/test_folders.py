@@ -42,6 +42,7 @@ def levels(folder):
         ("rgb/{ns}.png", "depth/{ns}.png"),
         ("rgb_{n}.png", "depth_{n}.npy"),
         ("{n}.png", "{n}.npy"),
+        ("images/{n}_rgb.png", "images/{n}_depth.png"),
         ("images/img{n}.png", "depth_filtered/depth{n}.png"),
         ("{n}d_Color.png", "{n}_Depth.raw"),
     ],

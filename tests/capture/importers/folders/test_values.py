@@ -45,11 +45,13 @@ def test_the_order_of_an_arrays_channels_is_asked_for(tmp_path):
 def test_floating_point_depth_in_a_unit_that_cannot_be_is_asked_about(tmp_path, unit, wrong):
     metres = np.full((48, 64, 1), 1.2344, np.float32)
     metres[0, :5, 0] = np.nan, np.inf, -1, 70, 1.2346
-    source = one_frame(tmp_path / "take", metres / unit, "depth/0.npy", CAMERA_JSON | {"depth_scale": wrong})
+    source = one_frame(tmp_path / "take", np.zeros_like(metres), "depth/0.npy", CAMERA_JSON | {"depth_scale": wrong})
+    save(source / "color/1.png", colour_image(1))
+    save(source / "depth/1.npy", metres / unit)
     with pytest.raises(CalibrationNeeded, match=r"depths of about .* --depth-scale"):
         import_scene(source, tmp_path / "desk")
     with Scene(import_scene(source, tmp_path / "desk", depth_scale=unit).folder) as scene:
-        assert scene.recording.depth(0)[0, :6].tolist() == [0, 0, 0, 0, 1235, 1234]
+        assert scene.recording.depth(1)[0, :6].tolist() == [0, 0, 0, 0, 1235, 1234]
         assert scene.recording.info.depth_scale == 0.001
 
 
