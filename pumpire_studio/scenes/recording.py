@@ -32,7 +32,7 @@ LENS_MODEL_SIZES = (4, 5, 8, 12, 14)
 _BYTES_PER_PIXEL = 5
 _FINGERPRINT_BYTES = 2**14
 _IMAGES = ("color", "depth")
-_HDF5_ERRORS = (KeyError, OSError, RuntimeError, TypeError, ValueError)  # h5py maps HDF5's errors to each
+_HDF5_ERRORS = (AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError)  # damage shows as each
 SPARE_BYTES = 4 * 2**20
 """Left free beside the frames, so that labels can still be saved."""
 
