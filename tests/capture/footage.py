@@ -23,13 +23,16 @@ class Footage:
     def __init__(self, size):
         self._frames = list(SimulatedClip("plain", 1, 3, *size))
 
+    def frame(self, number):
+        return self._frames[number % 3]
+
     def color(self, number):
-        image = self._frames[number % 3].color.copy()
+        image = self.frame(number).color.copy()
         image[0, 0] = image[-1, -1] = list(number.to_bytes(3))
         return image
 
     def depth(self, number):
-        return self._frames[number % 3].depth
+        return self.frame(number).depth
 
     def numbers_in(self, recording):
         """Each recorded frame's stamp, or None where its colour is not bit for bit what was filmed."""

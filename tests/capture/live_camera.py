@@ -17,6 +17,7 @@ from pumpire_studio.capture.camera import realsense
 from pumpire_studio.capture.sdk import rs
 from tests.capture.footage import MISHAP_AT, Footage
 from tests.capture.software_camera import SoftwareCamera
+from tests.capture.tour import Tour
 
 FAILED_TRANSFER = "get_xu(...). xioctl(UVCIOC_CTRL_QUERY) failed Last Error: Device or resource busy"
 # The lowest, highest, step and default.
@@ -56,8 +57,13 @@ def log(event):
 
 class LiveCamera:
     def __init__(self, camera):
-        self.mishap, self.footage, self.was_reset = camera.serial, Footage(camera.size), False
-        self.software = SoftwareCamera(camera.size, usb="2.1" if self.mishap == "usb2" else "3.2")
+        self.mishap, self.was_reset = camera.serial, False
+        if self.mishap == "tour":
+            self.footage = Tour(camera.size)
+            self.software = self.footage.camera
+        else:
+            self.footage = Footage(camera.size)
+            self.software = SoftwareCamera(camera.size, usb="2.1" if self.mishap == "usb2" else "3.2")
         for name, values in OPTIONS.items():
             sensor, option = self.option(name)
             span = rs.option_range()

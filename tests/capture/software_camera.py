@@ -29,13 +29,16 @@ class SoftwareCamera:
         unit=0.001,
         usb="3.2",
         distortion=(),
-        focal=0.715,
+        color_lens=None,
     ):
         self.device = rs.software_device()
         self.device.register_info(rs.camera_info.name, "Software D435")
         for field, text in {"serial_number": "0042", "firmware_version": "5.16", "usb_type_descriptor": usb}.items():
             self.device.register_info(getattr(rs.camera_info, field), text)
-        depth_lens, color_lens = lens(*(depth_size or size), 0.5), lens(*size, focal, distortion or (0,) * 5)
+        depth_lens, color_lens = (
+            lens(*(depth_size or size), 0.5),
+            color_lens or lens(*size, 0.715, distortion or (0,) * 5),
+        )
         self.depth = SoftwareStream(self.device, rs.stream.depth, rs.format.z16, depth_lens, rates[1], unit)
         self.color = SoftwareStream(
             self.device, rs.stream.color, getattr(rs.format, color_format), color_lens, rates[0]

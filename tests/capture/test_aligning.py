@@ -7,7 +7,7 @@ from pumpire_studio.core.camera import Intrinsics
 pytest.importorskip("pyrealsense2")
 from pumpire_studio.capture.aligning import Aligner, FrameAssembler
 from pumpire_studio.capture.sdk import RawImage
-from tests.capture.software_camera import SoftwareCamera
+from tests.capture.software_camera import SoftwareCamera, lens
 
 SIZE = (640, 360)
 MIDDLE = np.s_[40:-40, 60:-60]
@@ -27,7 +27,7 @@ def assembled(camera, depth):
 
 @pytest.mark.parametrize("focal", [0.5, 0.49])
 def test_a_colour_lens_as_wide_as_a_d455s_gets_no_holes(focal):
-    camera = SoftwareCamera(SIZE, focal=focal)
+    camera = SoftwareCamera(SIZE, color_lens=lens(*SIZE, focal))
     plane = slanted_plane(camera.depth.profile.get_intrinsics())
     (plain,) = camera.aligned_by_the_sdk(np.zeros((*SIZE[::-1], 3), np.uint8), [plane])
     ours = assembled(camera, plane)

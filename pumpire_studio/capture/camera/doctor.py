@@ -60,7 +60,9 @@ def examine(folder: Path, cameras: list[Camera] | None = None) -> Iterator[Findi
 
 
 def _versions() -> str:
-    installed = {name: next(metadata.distributions(name=name), None) for name in ("pumpire-studio", "pyrealsense2")}
+    installed = {
+        name: next(iter(metadata.distributions(name=name)), None) for name in ("pumpire-studio", "pyrealsense2")
+    }
     versions = [f"{name} {found.version if found else 'not installed'}" for name, found in installed.items()]
     system = f"{platform.system()} {platform.release()} on {platform.machine()}, {os.cpu_count()} cores"
     return ", ".join([*versions, f"Python {platform.python_version()}", system])

@@ -115,9 +115,8 @@ class Recorder:
         dropped = sum(frames_missed(later - earlier, 1 / FPS) for earlier, later in pairwise(times))
         coverage = self.status.preview.coverage if self.status else CoverageMap()
         covered = not coverage.lacking if coverage.ninths else None
-        return Recorded(
-            self.folder, len(times), dropped, self.fault, covered, self.status and self.status.true_length_m
-        )
+        true_length_m = self.status.true_length_m if self.status else None
+        return Recorded(self.folder, len(times), dropped, self.fault, covered, true_length_m)
 
     def _has_frames(self, folder: Path) -> bool:
         """After a fault, a finished scene in the folder is one that somebody else put there first."""

@@ -56,14 +56,14 @@ class CoverageView(QWidget):
             painter.setBrush(_COVERED if (band, sector + middle) in coverage.viewpoints else WHITE)
             painter.drawPath(_cell(band, sector).translated(apex))
         painter.setPen(BLACK)
-        for band, word in ((0.4, "near"), (2.2, "far")):
-            corner = apex + _place(band, -_SECTORS_ASIDE)
+        for out, word in ((0.4, "near"), (2.2, "far")):
+            corner = apex + _place(out, -_SECTORS_ASIDE)
             painter.drawText(QRectF(corner.x() - 66, corner.y() - 20, 60, 22), Qt.AlignmentFlag.AlignRight, word)
         if coverage.here:
-            band, sector = coverage.here[0], min(max(coverage.here[1] - middle, -_SECTORS_ASIDE), _SECTORS_ASIDE)
+            out, aside = coverage.here[0], min(max(coverage.here[1] - middle, -_SECTORS_ASIDE), _SECTORS_ASIDE)
             painter.setPen(QPen(BLACK, 4))
             painter.setBrush(YELLOW)
-            painter.drawEllipse(apex + _place(band, sector), 11, 11)
+            painter.drawEllipse(apex + _place(out, aside), 11, 11)
 
     def _draw_ninths(self, painter: QPainter) -> None:
         painter.setPen(BLACK)
@@ -76,7 +76,7 @@ class CoverageView(QWidget):
 
 def _place(band: float, sector: float) -> QPointF:
     angle = math.radians(sector * SECTOR_DEG)
-    return (_INNER + band * _BAND) * QPointF(math.sin(angle), math.cos(angle))
+    return QPointF(math.sin(angle), math.cos(angle)) * (_INNER + band * _BAND)
 
 
 def _cell(band: int, sector: int) -> QPainterPath:

@@ -33,10 +33,12 @@ class SceneForm(QWidget):
     def __init__(self, workspace: Path, unit: str) -> None:
         super().__init__()
         self._unit = unit
-        self.name = QLineEdit(free_scene_name(workspace), accessibleName="Scene name")
-        self.tape = QLineEdit(placeholderText=f"{unit}, now or later", accessibleName="Tape length")
+        self.name = QLineEdit(free_scene_name(workspace))
+        self.tape = QLineEdit(placeholderText=f"{unit}, now or later")
         self.tape.setToolTip("73.5 cm, 735mm, 29 1/8 in or 2' 5\".\nPart several readings with semicolons.")
-        self.note = QLineEdit(placeholderText="Private note", accessibleName="Note")
+        self.note = QLineEdit(placeholderText="Private note")
+        for field, name in ((self.name, "Scene name"), (self.tape, "Tape length"), (self.note, "Note")):
+            field.setAccessibleName(name)
         self.true_length = plain_label(role="muted")
         self.tags = {word: chip(word, partial(self._keep_one_environment, word)) for word in (*ENVIRONMENTS, *SURFACES)}
         surfaces = QGridLayout()
@@ -93,7 +95,8 @@ class CameraPicker(QComboBox):
     """Remembers the last camera. The simulated one is only ever chosen by hand, and gives way to a real one."""
 
     def __init__(self, preferences: Preferences) -> None:
-        super().__init__(placeholderText="No camera", accessibleName="Camera")
+        super().__init__(placeholderText="No camera")
+        self.setAccessibleName("Camera")
         self._preferences = preferences
         self._by_hand: Camera | None = None
         self.activated.connect(self._choose)

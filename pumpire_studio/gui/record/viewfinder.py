@@ -97,9 +97,10 @@ class LivePicture(QWidget):
             fitted.moveCenter(area.center())
             painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
             painter.drawImage(fitted, self.image)
-            scale, tags = fitted.width() / self._frame_width, []
+            scale = fitted.width() / self._frame_width
+            tags: list[QRectF] = []
             for name, mark in self.marks.items():
-                centre = fitted.topLeft() + scale * (QPointF(*mark.centre) + QPointF(0.5, 0.5))
+                centre = fitted.topLeft() + (QPointF(*mark.centre) + QPointF(0.5, 0.5)) * scale
                 tags.append(self._draw_mark(painter, name, mark, centre, scale * mark.radius_px + 12, tags))
 
     def _draw_mark(
