@@ -78,29 +78,43 @@ def export(
     workspace: Annotated[Path, typer.Argument(help="The folder that holds the scenes.")],
     release: Annotated[Path, typer.Argument(help="A new folder for the release.")],
     draft: Annotated[bool, typer.Option("--draft", help="Also take unapproved scenes that have a length.")] = False,
+    scene: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Take only this scene. Repeat it.")] = None,
+    version: Annotated[str | None, typer.Option(help="Such as 1.1.0; by default the next.")] = None,
     name: Annotated[str | None, typer.Option(help="The dataset's title.")] = None,
-    version: Annotated[str | None, typer.Option(help="Such as 1.1.0; by default 1.0.0.")] = None,
     license: Annotated[
         str | None, typer.Option("--license", "--licence", help="Such as cc-by-4.0. None is assumed.")
     ] = None,
+    author: Annotated[list[str] | None, typer.Option(metavar="NAME", help="An author. Repeat it.")] = None,
+    contact: Annotated[str | None, typer.Option(help="Where to report an error, or ask for a removal.")] = None,
+    description: Annotated[str | None, typer.Option(help="What the dataset is for.")] = None,
+    collection: Annotated[str | None, typer.Option(help="Where, when and with what it was recorded.")] = None,
+    citation: Annotated[str | None, typer.Option(help="How to cite it, such as a BibTeX entry.")] = None,
     coco: Annotated[bool, typer.Option("--coco", help="Also write the labels as COCO keypoints.")] = False,
 ) -> None:
-    """Write a workspace's approved scenes as a release."""
-    from pumpire_studio.publishing.export import DEFAULT_NAME, DEFAULT_VERSION, export_release
+    """Write a workspace's approved scenes as a release. The workspace remembers the title and the card's details."""
+    from pumpire_studio.publishing.export import export_release
 
     with progress_bar() as progress:
         exported = export_release(
             workspace,
             release,
             draft=draft,
-            name=name or DEFAULT_NAME,
-            version=version or DEFAULT_VERSION,
+            name=name,
+            version=version,
             license=license,
             coco=coco,
+            scenes=scene or None,
+            description=description,
+            authors=author or None,
+            contact=contact,
+            citation=citation,
+            collection=collection,
             progress=progress,
         )
     for notice in exported.notices:
         notify(notice)
+    for changed, how in exported.changes.items():
+        print(f"{changed}: {how}")
     print(exported)
 
 

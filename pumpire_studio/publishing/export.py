@@ -1,40 +1,29 @@
 """Writing a workspace's scenes as a release."""
 
-import json
-from concurrent.futures import Executor, wait
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 
-from pumpire_studio.core.documents import Record
-from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.files import refuse_existing, staged_folder
-from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.core.text.figures import counted_noun
-from pumpire_studio.core.text.markup import printable
 from pumpire_studio.core.workers import workers
+from pumpire_studio.privacy.concerns import LEAKS, UNSCREENED
 from pumpire_studio.publishing import reuse
-from pumpire_studio.publishing.card import CARD_FILE, dataset_card
-from pumpire_studio.publishing.interchange import (
-    COCO_FILE,
-    CROISSANT_FILE,
-    ROWS_FILE,
-    coco_keypoints,
-    croissant,
-    label_rows,
-)
+from pumpire_studio.publishing.details import Details, one_line, read_details, write_details
+from pumpire_studio.publishing.provenance import read_provenance
 from pumpire_studio.publishing.scene_record import describe_scene
 from pumpire_studio.publishing.selection import Selection, frames_to_export, select_scenes
-from pumpire_studio.release import png
-from pumpire_studio.release.checksums import CHECKSUMS_FILE, file_sha256, format_checksums, image_seal, sha256
-from pumpire_studio.release.format import IMAGE_KINDS, MANIFEST_FILE, ImageKind, Manifest, image_path, scene_path
-from pumpire_studio.release.reader import Release
+from pumpire_studio.publishing.versions import Dataset, ReleaseState, SceneState, read_datasets, write_dataset
+from pumpire_studio.publishing.writing import Writer
+from pumpire_studio.release.format import MANIFEST_FILE, Manifest, SceneRecord, VersionChanges, scene_path
 from pumpire_studio.review.checks.assessment import run_checks
+from pumpire_studio.review.checks.check import Check
 from pumpire_studio.scenes.scene import Scene
 
-DEFAULT_NAME = "Pumpire dataset"
-DEFAULT_VERSION = "1.0.0"
-_LONGEST_TEXT = 200
+_UNTRUSTWORTHY = ("damaged-frames", "conflict")
 
 
 @dataclass
@@ -47,6 +36,9 @@ class Exported:
     warnings: list[str] = field(default_factory=list)
     reused_images: int = 0
     """How many images were copied from an earlier export instead of being encoded."""
+    version: str = ""
+    changes: dict[str, str] = field(default_factory=dict)
+    """How each scene differs from the version before."""
 
     @property
     def notices(self) -> list[str]:
@@ -55,152 +47,178 @@ class Exported:
 
     def __str__(self) -> str:
         scenes, frames = counted_noun(len(self.frames), "scene"), counted_noun(sum(self.frames.values()), "frame")
-        return f"Exported {scenes} and {frames} to {self.path}."
+        return f"Exported {scenes} and {frames} to {self.path}, as version {self.version}."
+
+
+@dataclass(frozen=True)
+class Preview:
+    selection: Selection
+    datasets: dict[str, Dataset]
+    """The earlier releases, by title."""
+    states: dict[str, SceneState]
+    """The selected scenes, if there is an earlier release to compare them with."""
+
+
+def preview_release(workspace: Path, draft: bool, progress: Progress = silent) -> Preview:
+    """What an export would hold, as far as can be told without reading the images."""
+    preview = Preview(select_scenes(workspace, draft=draft, progress=progress), read_datasets(workspace), {})
+    for name in counted(list(preview.selection.frames) if preview.datasets else [], "Comparing scenes", progress):
+        try:
+            with Scene(workspace / name) as scene:
+                preview.states[name] = SceneState.of(describe_scene(name, scene, frames_to_export(scene, draft)))
+        except PumpireError as error:
+            del preview.selection.frames[name]
+            preview.selection.left_out[name] = str(error)
+    return preview
 
 
 def export_release(
     workspace: Path | str,
-    destination: Path | str,
-    *,
+    release: Path | str,
     draft: bool = False,
-    name: str = DEFAULT_NAME,
-    version: str = DEFAULT_VERSION,
+    name: str | None = None,
+    version: str | None = None,
     license: str | None = None,
     coco: bool = False,
+    *,
+    scenes: Collection[str] | None = None,
+    description: str | None = None,
+    authors: str | Sequence[str] | None = None,
+    contact: str | None = None,
+    citation: str | None = None,
+    collection: str | None = None,
     progress: Progress = silent,
 ) -> Exported:
-    """Export the approved scenes, whole or not at all. The same workspace and options give the same bytes.
+    """Export the approved scenes, or those of them that `scenes` names. The release appears whole or not at all.
 
-    `draft` also takes unapproved scenes that have a length. No licence is assumed. `coco` adds COCO keypoints.
+    `draft` also takes unapproved scenes that have a length. `coco` adds COCO keypoints. The workspace remembers the
+    card's details: None keeps one, and "" clears it. The version is by default the next.
     """
-    workspace, destination = Path(workspace), Path(destination)
-    name, version = _one_line(name, "name"), _one_line(version, "version")
-    license = _one_line(license, "licence") if license and license.strip() else None
-    refuse_existing(destination)
-    selection = select_scenes(workspace, draft=draft, progress=progress)
-    _refuse_empty(workspace, selection)
-    generator = f"Pumpire Studio {metadata.version('pumpire-studio')}"
-    manifest = Manifest(
-        format="pumpire-release",
-        format_version=1,
-        name=name,
-        version=version,
-        license=license,
-        draft=draft,
-        simulated=selection.simulated,
-        generator=generator,
-        scenes=tuple(selection.frames),
+    workspace, release = Path(workspace), Path(release)
+    refuse_existing(release)
+    texts = {"description": description, "contact": contact, "citation": citation, "collection": collection}
+    details = read_details(workspace).updated(authors, name=name, license=license, **texts)
+    version, earlier = one_line(version or "", "version"), read_datasets(workspace).get(details.name, Dataset())
+    selection = select_scenes(
+        workspace, draft=draft, only=[scenes] if isinstance(scenes, str) else scenes, progress=progress
     )
-    outcome = Exported(destination.absolute(), selection.frames, selection.left_out, selection.warnings)
-    with reuse.remembering() as remember, staged_folder(destination) as staging, workers() as pool:
-        writer = _Writer(staging, outcome, generator, pool, progress)
-        writer.add_record(MANIFEST_FILE, manifest)
-        for scene_name in manifest.scenes:
-            with Scene(workspace / scene_name) as scene:
-                remember(*writer.add_scene(scene_name, scene, draft))
+    outcome = Exported(release.absolute(), dict(selection.frames), selection.left_out)
+    _refuse_empty(workspace, outcome)
+    with reuse.remembering() as remember, staged_folder(release) as staging, workers() as pool:
+        writer = Writer(staging, pool)
+        states = _SceneExporter(writer, outcome, draft, remember).add_all(workspace, progress)
+        _refuse_empty(workspace, outcome)
+        state = ReleaseState(details=details, scenes=states)
+        outcome.version = version or earlier.propose(state)
+        dataset = earlier.after(outcome.version, state)
+        outcome.changes = dataset.history[-1].scenes
+        progress("Writing the dataset card", 0, 0)
+        writer.add_record(MANIFEST_FILE, _manifest(details, dataset.history, tuple(states), draft, selection.simulated))
         writer.add_companions(coco)
-    if license is None:
+    if any(entry.version == outcome.version for entry in earlier.history) and not earlier.is_repeat(
+        outcome.version, state
+    ):
+        outcome.warnings.append(f"Version {outcome.version} was exported before with other content; publish only one.")
+    if not details.license:
         outcome.warnings.append("No licence was chosen, so others have no right to reuse this release.")
+    try:
+        write_details(workspace, details)
+        if not draft:
+            write_dataset(workspace, details.name, dataset)
+    except OSError as error:
+        outcome.warnings.append(f"The workspace could not remember this version and its details. {explain(error)}")
     return outcome
 
 
-def _one_line(text: str, what: str) -> str:
-    text = " ".join(text.split())
-    if not 0 < len(text) <= _LONGEST_TEXT or printable(text) != text:
-        raise PumpireError(f"A release's {what} needs 1 to {_LONGEST_TEXT} printable characters.")
-    return text
-
-
-def _refuse_empty(workspace: Path, selection: Selection) -> None:
-    if not selection.left_out and not selection.frames:
-        raise PumpireError(f"{workspace} holds no scenes.")
-    if not selection.frames:
-        reasons = "".join(f"\n  {name}: {reason}" for name, reason in selection.left_out.items())
+def _refuse_empty(workspace: Path, outcome: Exported) -> None:
+    if not outcome.left_out and not outcome.frames:
+        raise PumpireError(f"{workspace} holds no scenes to export.")
+    if not outcome.frames:
+        reasons = "".join(f"\n  {name}: {reason}" for name, reason in outcome.left_out.items())
         raise PumpireError(f"No scene of {workspace} can be exported:{reasons}")
 
 
-class _Writer:
-    """Fills a release's folder, and lists each file's checksum."""
+def _manifest(
+    details: Details, history: tuple[VersionChanges, ...], scenes: tuple[str, ...], draft: bool, simulated: bool
+) -> Manifest:
+    return Manifest(
+        format="pumpire-release",
+        format_version=1,
+        name=details.name,
+        version=history[-1].version,
+        license=details.license or None,
+        draft=draft,
+        simulated=simulated,
+        generator=f"Pumpire Studio {metadata.version('pumpire-studio')}",
+        scenes=scenes,
+        card_details=details.for_card,
+        version_history=history,
+    )
 
-    def __init__(self, folder: Path, outcome: Exported, generator: str, pool: Executor, progress: Progress) -> None:
-        self._folder, self._outcome, self._generator = folder, outcome, generator
-        self._pool, self._progress = pool, progress
-        self._images_done, self._images_total = 0, len(IMAGE_KINDS) * sum(outcome.frames.values())
 
-    def add(self, relative: str, content: bytes) -> None:
-        (self._folder / relative).write_bytes(content)
-        self._list({relative: sha256(content)})
+class _SceneExporter:
+    """Checks and writes each scene. One that fails is named and left out, and the others go on."""
 
-    def _list(self, checksums: dict[str, str]) -> None:
-        with (self._folder / CHECKSUMS_FILE).open("ab") as file:
-            file.write(format_checksums(checksums))
+    def __init__(
+        self, writer: Writer, outcome: Exported, draft: bool, remember: Callable[[Path, reuse.Memo], None]
+    ) -> None:
+        self._writer, self._outcome, self._draft, self._remember = writer, outcome, draft, remember
+        self._unscreened: dict[str, list[str]] = {}
+        """Scenes, by why."""
+        self._footage: dict[int, str] = {}
+        """The scene that released each frame, by its checksum."""
 
-    def add_record(self, relative: str, record: Record) -> None:
-        self.add(relative, f"{record.model_dump_json(indent=1)}\n".encode())
+    def add_all(self, workspace: Path, progress: Progress) -> dict[str, SceneState]:
+        outcome, states = self._outcome, {}
+        names = list(outcome.frames)
+        for place, name in enumerate(names, 1):
 
-    def add_companions(self, coco: bool) -> None:
-        """The files for people and for other tools, all written from what the release already holds."""
-        self._progress("Writing the dataset card", self._images_total, self._images_total)
-        release = Release(self._folder)
-        with (self._folder / ROWS_FILE).open("wb") as file:
-            file.writelines(_json(row) for row in label_rows(release))
-        rows_checksum = file_sha256(self._folder / ROWS_FILE)
-        self._list({ROWS_FILE: rows_checksum})
-        self.add(CROISSANT_FILE, _json(croissant(release.manifest, rows_checksum), indent=1))
-        self.add(CARD_FILE, dataset_card(release, file_sha256(self._folder / CHECKSUMS_FILE)).encode())
-        if coco:
-            self.add(COCO_FILE, _json(coco_keypoints(release)))
+            def report(stage: str, done: int, total: int, place: int = place) -> None:
+                progress(f"Scene {place} of {len(names)} · {stage}", done, total)
 
-    def add_scene(self, name: str, scene: Scene, draft: bool) -> tuple[Path, reuse.Memo]:
-        """Returns what the next export can reuse, and where to keep that."""
-        try:
-            frames = frames_to_export(scene, draft)
-        except PumpireError as error:
-            raise PumpireError(f"{name} was edited during the export. {error}") from None
+            try:
+                with Scene(workspace / name) as scene:
+                    states[name] = self._add(name, scene, report)
+            except PumpireError as error:
+                del outcome.frames[name]
+                outcome.left_out[name] = str(error)
+        for why, scenes in self._unscreened.items():
+            outcome.warnings.append(f"{scenes[0] if len(scenes) == 1 else counted_noun(len(scenes), 'scene')}: {why}")
+        return states
+
+    def _add(self, name: str, scene: Scene, progress: Progress) -> SceneState:
+        frames = frames_to_export(scene, self._draft)
+        record, checks = describe_scene(name, scene, frames), run_checks(scene.recording, scene.annotation, progress)
+        leaks = set(LEAKS) - set(record.overridden_checks)
+        if stops := [check for check in checks if check.code in (*_UNTRUSTWORTHY, *leaks)]:
+            raise PumpireError(" ".join(f"{check.message} ({check.code})" for check in stops))
+        unscreened = next((check.message for check in checks if check.code == UNSCREENED), None)
+        record = record.but(masking=record.masking.but(screened=record.masking.screened or not unscreened))
+        warnings = list(self._warnings(scene, record, checks))
+        images = self._writer.add_images(name, scene.recording, record, progress)
+        record = record.but(image_seal=images.seal)
+        self._writer.add_record(scene_path(name), record)
+
+        self._remember(
+            reuse.memo_path(scene.recording), reuse.Memo(release=self._outcome.path, images=images.by_pixels)
+        )
         self._outcome.frames[name] = len(frames)
-        memo_path = reuse.memo_path(scene.recording, self._generator)
-        earlier, annotation = reuse.recall(memo_path), sha256(scene.annotation.model_dump_json().encode())
-        known = earlier.checks if earlier and earlier.annotation == annotation else None
-        checking = self._pool.submit(lambda: _check_messages(scene) if known is None else known)
-        try:
-            files = self._add_images(name, scene, frames, earlier)
-        finally:
-            wait([checking])  # it reads the recording, which is about to be closed
-        seal = image_seal(self._folder / relative for relative, _ in files.values())
-        self.add_record(scene_path(name), describe_scene(name, scene, frames, seal))
-        checks = checking.result()
-        self._outcome.warnings += [f"{name}: {message}" for message in checks]
-        if dropped := len(scene.annotation.chosen) - len(frames):
-            self._outcome.warnings.append(f"{name}: {dropped} of its {len(frames) + dropped} frames are left out.")
-        return memo_path, reuse.Memo(release=self._outcome.path, files=files, annotation=annotation, checks=checks)
+        self._outcome.reused_images += images.reused
+        self._outcome.warnings += [f"{name}: {warning}" for warning in warnings]
+        checksums = scene.recording.checksums()
+        self._footage |= {checksums[frame]: name for frame in frames}
+        if unscreened and not record.masking.screened:
+            self._unscreened.setdefault(unscreened, []).append(name)
+        return SceneState.of(record)
 
-    def _add_images(
-        self, name: str, scene: Scene, frames: list[int], earlier: reuse.Memo | None
-    ) -> dict[str, tuple[str, str]]:
-        readers = {"rgb": scene.recording.color, "depth": scene.recording.depth}
-        checksums: dict[str, str] = {}
-
-        def add_image(kind: ImageKind, frame: int, relative: str) -> bool:
-            encoded = earlier.fetch(f"{kind}/{frame}") if earlier else None
-            content, checksum = encoded or (png.encode(readers[kind](frame)), None)
-            (self._folder / relative).write_bytes(content)
-            checksums[relative] = checksum or sha256(content)
-            return encoded is not None
-
-        for kind in IMAGE_KINDS:
-            (self._folder / image_path(name, kind, 0)).parent.mkdir(parents=True)
-        images = [(kind, frame, image_path(name, kind, i)) for kind in IMAGE_KINDS for i, frame in enumerate(frames)]
-        for reused in self._pool.map(add_image, *zip(*images, strict=True)):
-            self._outcome.reused_images += reused
-            self._images_done += 1
-            self._progress(f"Exporting {name}", self._images_done, self._images_total)
-        self._list(checksums)
-        return {f"{kind}/{frame}": (relative, checksums[relative]) for kind, frame, relative in images}
-
-
-def _json(content: object, indent: int | None = None) -> bytes:
-    return f"{json.dumps(content, indent=indent)}\n".encode()
-
-
-def _check_messages(scene: Scene) -> tuple[str, ...]:
-    return tuple(check.message for check in run_checks(scene.recording, scene.annotation))
+    def _warnings(self, scene: Scene, record: SceneRecord, checks: list[Check]) -> Iterator[str]:
+        yield from (check.message for check in checks if check.code != UNSCREENED)
+        if dropped := len(scene.annotation.chosen) - len(record.frames):
+            yield f"{dropped} of its {len(scene.annotation.chosen)} frames are left out."
+        if (provenance := read_provenance(scene.folder)) and provenance.record.groups not in ((), record.groups):
+            yield "Its frames are not those of the release that it came from, so its video groups were drawn anew."
+        checksums = scene.recording.checksums()
+        if twin := next(
+            (self._footage[checksums[f]] for f in record.source_frames if checksums[f] in self._footage), None
+        ):
+            yield f"It has frames that {twin} has too, which so count twice; was one recording imported twice?"

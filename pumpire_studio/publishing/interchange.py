@@ -12,6 +12,7 @@ CROISSANT_FILE = "croissant.json"
 COCO_FILE = "coco_keypoints.json"
 _BOX_PADDING_PX = 8  # two level points would otherwise span no area
 _VISIBLE = 2
+_DESCRIPTION = "RGB-D frames with labelled pairs of points, and the tape-measured distance between each pair."
 
 _COLUMNS = {
     "file_name": ("Text", "The colour image's path."),
@@ -70,6 +71,7 @@ def croissant(manifest: Manifest, rows_checksum: str) -> dict[str, Any]:
             ("image", "ImageObject", "The colour image.", "content"),
         )
     ]
+    details = manifest.card_details
     rows = {"contentUrl": ROWS_FILE, "encodingFormat": "application/jsonlines", "sha256": rows_checksum}
     return {
         "@context": _croissant_context(),
@@ -77,7 +79,10 @@ def croissant(manifest: Manifest, rows_checksum: str) -> dict[str, Any]:
         "conformsTo": "http://mlcommons.org/croissant/1.1",
         "name": manifest.name,
         "version": manifest.version,
-        "description": "RGB-D frames with labelled pairs of points, and the tape-measured distance between each pair.",
+        "description": details.description or _DESCRIPTION,
+        **({"creator": [{"@type": "sc:Person", "name": name} for name in details.authors]} if details.authors else {}),
+        **({"citeAs": details.citation} if details.citation else {}),
+        **({"rai:dataCollection": details.collection} if details.collection else {}),
         **({"license": licences.link_or_text(manifest.license)} if manifest.license else {}),
         "distribution": [
             _node("FileObject", ROWS_FILE, **rows),

@@ -1,11 +1,14 @@
-"""Finding frames that an earlier export already encoded, so that a new version only has to copy them."""
+"""Finding images that an earlier export already encoded, so that a new version only has to copy them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
+import numpy as np
 import platformdirs
+import xxhash
 
 from pumpire_studio.core.documents import Record, read_document
 from pumpire_studio.core.errors import PumpireError
@@ -20,26 +23,26 @@ class Memo(Record):
     """One recording's last export. It is kept in the user's cache, never in a release."""
 
     release: Path
-    files: dict[str, tuple[str, str]]
-    """By `kind/source frame`: the path inside the release, and its SHA-256."""
-    annotation: str
-    """A digest of the annotation that `checks` were found in."""
-    checks: tuple[str, ...]
+    images: dict[str, tuple[str, str]]
+    """By `pixel_digest`: the path inside the release, and its SHA-256."""
 
-    def fetch(self, key: str) -> tuple[bytes, str] | None:
+    def fetch(self, digest: str) -> tuple[bytes, str] | None:
         """The PNG and its SHA-256, if it is still there and still what we wrote."""
         with suppress(KeyError, OSError):
-            relative, checksum = self.files[key]
+            relative, checksum = self.images[digest]
             content = (self.release / relative).read_bytes()
             if sha256(content) == checksum:
                 return content, checksum
         return None
 
 
-def memo_path(recording: Recording, generator: str) -> Path:
-    """A recording never changes in place, so a file of the same header, size and time has the same pixels."""
-    file = recording.path.stat()
-    identity = combined([generator, recording.info.model_dump_json(), file.st_size, file.st_mtime_ns])
+def pixel_digest(image: np.ndarray) -> str:
+    """Of the very pixels to be released, so that neither damage nor a mask can slip past it."""
+    return f"{xxhash.xxh3_128_hexdigest(np.ascontiguousarray(image).data)} {image.shape}"
+
+
+def memo_path(recording: Recording) -> Path:
+    identity = combined([metadata.version("pumpire-studio"), recording.info.recording_id])
     return platformdirs.user_cache_path("pumpire-studio", appauthor=False) / "exported" / f"{identity[:32]}.json"
 
 

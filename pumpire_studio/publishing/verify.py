@@ -17,8 +17,10 @@ from pumpire_studio.core.metrics import split_for
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.core.text.figures import counted_noun
 from pumpire_studio.core.workers import workers
+from pumpire_studio.privacy.masking import blanked
+from pumpire_studio.publishing.landmark_faults import has_sensor_values, landmark_faults
 from pumpire_studio.release.checksums import CHECKSUMS_FILE, Listing, file_sha256, scene_of
-from pumpire_studio.release.format import GROUP_SIZE, GROUPS_PER_SCENE, MANIFEST_FILE
+from pumpire_studio.release.format import GROUP_SIZE, GROUPS_PER_SCENE, MANIFEST_FILE, ImageKind, image_path
 from pumpire_studio.release.reader import Release, ReleasedScene, sensor_metrics
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
 
@@ -47,9 +49,12 @@ class Verification:
         return f"is sound: {counted_noun(self.scenes, 'scene')}, {counted_noun(self.frames, 'frame')}"
 
 
-def verify_release(path: Path | str, progress: Progress = silent) -> Verification:
+def verify_release(release: Path | str, progress: Progress = silent) -> Verification:
     """Read every byte of a release, and name every fault. Raises only if the manifest itself cannot be read."""
-    release = Release(path)
+    return _verify(Release(release), progress)
+
+
+def _verify(release: Release, progress: Progress) -> Verification:
     found = Verification(scenes=len(release.manifest.scenes))
     listing = Listing()
     with _noting(found.faults):
@@ -63,6 +68,8 @@ def verify_release(path: Path | str, progress: Progress = silent) -> Verificatio
         for name in sorted(listing.spans.keys() - release.manifest.scenes):
             found.faults += _checksum_faults(release, listing.of(name), pool)
     _check_listing(release, listing, found)
+    if unlisted := {*listing.spans} - {"", *release.manifest.scenes}:
+        found.faults.append(f"{release.folder} holds the scene {min(unlisted)}, which its manifest does not list.")
     if release.manifest.draft:
         found.notes.append("This is a draft: it may hold scenes that nobody has approved.")
     found.faults = list(dict.fromkeys(found.faults))  # a missing file is met once by its scene and once by its checksum
@@ -85,14 +92,21 @@ def _check_scene(scene: ReleasedScene, pool: Executor, found: Verification) -> N
         found.notes.append(f"{scene.name} has only {len(scene)} frames.")
     if len(record.groups) != GROUPS_PER_SCENE or any(len(group) != GROUP_SIZE for group in record.groups):
         found.notes.append(f"{scene.name} does not have the protocol's {GROUPS_PER_SCENE} groups of {GROUP_SIZE}.")
-    positions = record.positions()
+    positions, landmarks = record.positions(), None
+    with _noting(found.faults):
+        landmarks = scene.landmarks()
+    if landmarks:
+        found.faults += [f"{scene.landmarks_file} {fault}." for fault in landmark_faults(landmarks, record)]
 
     def check_frame(index: int) -> tuple[list[str], np.ndarray | None]:
         faults, units = list[str](), None
         with _noting(faults):
-            scene.rgb(index)
+            faults += _mask_faults(scene, "rgb", index, scene.rgb(index))
         with _noting(faults):
             depth = scene.depth(index)
+            faults += _mask_faults(scene, "depth", index, depth)
+            if landmarks and not has_sensor_values(landmarks, index, depth):
+                faults.append(f"{scene.landmarks_file} gives frame {index} a sensor_depth that its image lacks.")
             if not geometry_faults:
                 columns, rows = nearest_pixel(positions[index]).T
                 units = depth[rows, columns]
@@ -104,8 +118,16 @@ def _check_scene(scene: ReleasedScene, pool: Executor, found: Verification) -> N
         found.faults += _sensor_faults(scene, np.array(units))
 
 
+def _mask_faults(scene: ReleasedScene, kind: ImageKind, index: int, image: np.ndarray) -> Iterator[str]:
+    if (boxes := scene.record.masking.boxes(index)) and not np.array_equal(image, blanked(image.copy(), boxes)):
+        yield f"{scene.release.folder / image_path(scene.name, kind, index)} is not blank where a mask is listed."
+
+
 def _record_faults(scene: ReleasedScene) -> Iterator[str]:
     record = scene.record
+    for index, frame in enumerate(record.frames):
+        if frame.source_frame in record.changed_by_hand.excluded:
+            yield f"{scene.path} lists source frame {frame.source_frame} as excluded, and holds it as frame {index}."
     for index, group in enumerate(record.groups):
         if len(set(group)) < len(group):
             yield f"{scene.path} has a frame twice in group {index}."
@@ -144,7 +166,7 @@ def _checksum_faults(release: Release, checksums: dict[str, str], pool: Executor
 
 def _check_listing(release: Release, listing: Listing, found: Verification) -> None:
     if listing:
-        by_scene = groupby(_files(release.folder), scene_of)
+        by_scene = groupby(_files(release.folder, found.faults), scene_of)
         unlisted = (path for scene, paths in by_scene for path in {*paths} - {CHECKSUMS_FILE, *listing.of(scene)})
         for relative in sorted(unlisted):
             # A licence's text or a report may be put beside a release, but nothing belongs among its scenes.
@@ -156,13 +178,13 @@ def _check_listing(release: Release, listing: Listing, found: Verification) -> N
         found.notes.append(f"There is no {CHECKSUMS_FILE}, so a change to a file would go unnoticed.")
 
 
-def _files(folder: Path) -> Iterator[str]:
+def _files(folder: Path, faults: list[str]) -> Iterator[str]:
     """Links are not followed, and what git, Hugging Face and file managers add is passed over."""
 
     def is_ours(name: str) -> bool:
         return not name.startswith(".") and name.lower() not in _SYSTEM_LITTER
 
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=lambda error: faults.append(explain(error))):
         folders[:] = filter(is_ours, folders)
         inner = Path(parent).relative_to(folder)
         yield from ((inner / name).as_posix() for name in names if is_ours(name))

@@ -4,12 +4,21 @@ import hashlib
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from pumpire_studio.core.camera import Intrinsics, Point
 from pumpire_studio.core.documents import Record
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import LONGEST_TAPE_M, MAX_RECORDED_FRAMES, SHORTEST_TAPE_M
+from pumpire_studio.core.masks import Box, RegionKind, StoredBox
 from pumpire_studio.core.metrics import Split
 from pumpire_studio.core.names import check_scene_name, folded
 
@@ -36,6 +45,25 @@ def _is_a_tape_length(metres: float) -> float:
 TapeLength = Annotated[float, AfterValidator(_is_a_tape_length)]
 
 
+class CardDetails(Record):
+    """What only the authors can tell."""
+
+    description: str = ""
+    authors: tuple[str, ...] = ()
+    contact: str = ""
+    citation: str = ""
+    collection: str = ""
+    """Where, when and with what the scenes were recorded."""
+
+
+class VersionChanges(Record):
+    version: str
+    since: str | None = None
+    """The version that it was compared with."""
+    scenes: dict[str, str] = Field(default_factory=dict)
+    """How each scene changed, in words."""
+
+
 class Manifest(Record, coerce_numbers_to_str=True):
     format: Literal["pumpire-release"]
     format_version: Literal[1]
@@ -47,6 +75,9 @@ class Manifest(Record, coerce_numbers_to_str=True):
     generator: str | None = None
     """Set by our own exports, which always have checksums."""
     scenes: Annotated[tuple[str, ...], Field(min_length=1)]
+    card_details: CardDetails = Field(default_factory=CardDetails)
+    version_history: tuple[VersionChanges, ...] = ()
+    """Oldest first, and ending with this version."""
 
     @field_validator("scenes")
     @classmethod
@@ -67,6 +98,8 @@ class PairRecord(Record):
     stickers: tuple[str, str]
     length_m: TapeLength
     readings_m: tuple[TapeLength, ...] = ()
+    held_out_m: PositiveFloat | None = None
+    """Its length as the images and another pair's tape give it."""
 
 
 class FrameRecord(Record):
@@ -98,6 +131,26 @@ class HandChanges(Record):
     """How many recorded frames were cut from the ends."""
 
 
+class RegionRecord(Record):
+    kind: RegionKind
+    boxes: dict[NonNegativeInt, StoredBox]
+    """By position in the scene's frames."""
+
+
+class Masking(Record):
+    screened: bool = False
+    """Whether a detector looked for faces in every frame."""
+    masks: tuple[RegionRecord, ...] = ()
+    """Where colour was replaced by grey, and depth by 0."""
+    dismissed_faces: tuple[RegionRecord, ...] = ()
+    """The detector's findings that a person chose to leave."""
+    frames_left_out: tuple[NonNegativeInt, ...] = ()
+    """The source frames in which a mask covered a sticker."""
+
+    def boxes(self, index: int) -> list[Box]:
+        return [mask.boxes[index] for mask in self.masks if index in mask.boxes]
+
+
 class SceneRecord(Record):
     intrinsics: Intrinsics
     depth_scale: float
@@ -108,6 +161,9 @@ class SceneRecord(Record):
     approved: bool = False
     overridden_checks: tuple[str, ...] = ()
     changed_by_hand: HandChanges = Field(default_factory=HandChanges)
+    camera_model: str | None = None
+    masking: Masking = Field(default_factory=Masking)
+    why_no_landmarks: str | None = None
     image_seal: str | None = None
     """See `ReleasedScene.seal`."""
     pairs: Annotated[tuple[PairRecord, ...], Field(min_length=1)]
@@ -136,12 +192,22 @@ class SceneRecord(Record):
         for click in self.audit:
             if click.frame >= len(self.frames) or click.sticker not in self.frames[click.frame].points:
                 raise ValueError(f"the audit names a label that frame {click.frame} does not have")
+        for region in (*self.masking.masks, *self.masking.dismissed_faces):
+            if max(region.boxes, default=0) >= len(self.frames):
+                raise ValueError(f"a mask names frame {max(region.boxes)}, but the last is {len(self.frames) - 1}")
         return self
 
     @property
     def stickers(self) -> list[str]:
         """Those that belong to a pair."""
         return list(dict.fromkeys(name for pair in self.pairs for name in pair.stickers))
+
+    @property
+    def source_frames(self) -> list[int]:
+        """Each frame's number in its recording, if the release has them all in order; otherwise its position."""
+        numbers = sorted({frame.source_frame for frame in self.frames if frame.source_frame is not None})
+        usable = numbers == [frame.source_frame for frame in self.frames] and numbers[-1] < 2**31
+        return numbers if usable else list(range(len(self.frames)))
 
     @property
     def pair_columns(self) -> list[list[int]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pumpire_studio.core.camera import nearest_pixel
 from pumpire_studio.core.errors import PumpireError
 
 LANDMARKS_FILE = "landmarks.npz"
@@ -49,6 +50,12 @@ class Landmarks:
     def length_sigmas_m(self) -> np.ndarray:
         """(m,)."""
         return np.hypot(*self.sigma_m[self.chords].T)
+
+
+def sensor_values(depth: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """A row of `sensor_depth`, from that frame's depth image and pixels (n, 2)."""
+    columns, rows = nearest_pixel(np.nan_to_num(pixels)).T
+    return np.where(np.isfinite(pixels[:, 0]), depth[rows, columns], 0)
 
 
 def landmarks_path(scene: str) -> str:

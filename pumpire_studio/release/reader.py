@@ -11,7 +11,7 @@ from pumpire_studio.core.camera import nearest_pixel
 from pumpire_studio.core.documents import read_document, read_json, validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_JSON_BYTES
-from pumpire_studio.core.metrics import Metrics, mean_metrics, measure_pair, pair_metrics
+from pumpire_studio.core.metrics import Metrics, measure_pairs, scene_metrics
 from pumpire_studio.release import png
 from pumpire_studio.release.checksums import CHECKSUMS_FILE, Listing, file_sha256, image_seal
 from pumpire_studio.release.format import (
@@ -185,10 +185,5 @@ class ReleasedScene:
 
 def sensor_metrics(record: SceneRecord, units: np.ndarray) -> Metrics:
     """The sensor's figures for a scene, from its depth values (frames, stickers) at the labels."""
-    positions, depths = record.positions(), units * record.depth_scale
-    return mean_metrics(
-        [
-            pair_metrics(measure_pair(positions[:, ends], depths[:, ends], record.intrinsics.matrix), pair.length_m)
-            for pair, ends in zip(record.pairs, record.pair_columns, strict=True)
-        ]
-    )
+    pairs = measure_pairs(record.positions(), units * record.depth_scale, record.intrinsics.matrix, record.pair_columns)
+    return scene_metrics(pairs, [pair.length_m for pair in record.pairs])

@@ -1,6 +1,7 @@
 import pytest
 
 from pumpire_studio.publishing.export import export_release
+from tests.privacy.conftest import face_model  # noqa: F401
 from tests.publishing.support import HARD_DEPTHS_MM
 from tests.support import labelled_scene
 

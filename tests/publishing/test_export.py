@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pumpire_studio.core.annotation import Approval, AuditClick, Pair
+from pumpire_studio.core.annotation import Approval
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.labels import Label
+from pumpire_studio.publishing import export
 from pumpire_studio.publishing.export import export_release
 from pumpire_studio.publishing.verify import verify_release
 from pumpire_studio.release.format import draw_groups
+from pumpire_studio.review.checks.assessment import run_checks
+from pumpire_studio.scenes.housekeeping import drop_unchosen_frames
 from pumpire_studio.scenes.scene import Scene
-from tests.publishing.support import contents, edit_scene, relabel, write_png
+from tests.publishing.support import contents, edit_json, edit_scene, relabel, write_png
 from tests.support import A, B, labelled_scene, studio
 
 
@@ -55,8 +58,9 @@ def test_groups_are_32_of_10_distinct_frames_and_never_change():
     assert groups[0] == (54, 23, 61, 60, 56, 31, 25, 58, 33, 48)
 
 
-def test_the_same_workspace_gives_the_same_bytes_wherever_it_is(workspace, release, tmp_path):
+def test_the_same_workspace_gives_the_same_bytes_wherever_it_is(workspace, release, tmp_path, scratch_home):
     moved = shutil.copytree(workspace, tmp_path / "elsewhere", copy_function=shutil.copyfile)
+    shutil.rmtree(scratch_home / "cache")
     again = export_release(moved, tmp_path / "again", license="MIT")
     assert again.reused_images == 0
     assert contents(again.path) == contents(release)
@@ -131,7 +135,7 @@ def test_a_cancelled_export_leaves_nothing(workspace, tmp_path, steps):
 def test_a_new_version_copies_frames_that_are_still_sound(workspace, release, tmp_path):
     relabel(workspace / "desk", 3, "A", Label(position=(12.0, 21.0), origin="placed"))
     write_png(release / "scenes/desk/rgb/000001.png", np.zeros((48, 64, 3), np.uint8))
-    (release / "scenes/glass/depth/000002.png").unlink()
+    (release / "scenes/glass/rgb/000002.png").unlink()
     second = export_release(workspace, tmp_path / "second")
     assert second.reused_images == 46
     assert {path.stat().st_nlink for path in second.path.rglob("*.png")} == {1}
@@ -148,26 +152,72 @@ def test_reuse_follows_source_frames_when_positions_shift(workspace, release, tm
     assert verify_release(second.path).ok
 
 
-def test_the_card_is_written_from_the_data(workspace, tmp_path):
-    clicks = tuple(AuditClick(frame=frame, sticker="A", position=(A[0] + 0.3, A[1] + 0.4)) for frame in (2, 5))
-    pairs = (Pair(stickers=("A", "B"), readings_m=(0.499, 0.5, 0.501)),)
-    edit_scene(workspace / "desk", environment="indoor", pairs=pairs, audit=clicks, pinned=(4,))
-    edit_scene(workspace / "glass", surfaces=("transparent",), chosen=tuple(range(2, 12)), excluded=(1,), trim=(1, 11))
-    relabel(workspace / "desk", 0, "A", Label(position=A, origin="snapped"))
-    card = (export_release(workspace, tmp_path / "out", name="<b>桌子</b> | *x*").path / "README.md").read_text("utf-8")
-    for expected in (
-        "# &lt;b&gt;桌子&lt;/b&gt; \\| \\*x\\*",
-        "| indoor | 1 | 0 | 1 |",
-        "| transparent | 0 | 1 | 1 |",
-        "| normal | 1 | 0.000 | 0.000 | 0.000 | 0.000 | 100.00 |",
-        "1.00 mm, and the widest spread is 2.00 mm",
-        "| Tracked by the built-in tracker | 43 | 97.7% |",
-        "2 blind second clicks in 1 scene: median 0.50 px",
-        "1 excluded, 1 swapped in, and 1 trimmed",
-        "have not chosen a licence",
-    ):
-        assert expected in card
-    assert "\nlicense" not in card
+def test_an_excluded_frame_is_never_released_however_it_came_to_be_listed(workspace, tmp_path):
+    edit_json(workspace / "desk/annotation.json", lambda stored: stored.update(excluded=[3, 4]))
+    release = export_release(workspace, tmp_path / "out").path
+    assert [frame["source_frame"] for frame in scene_json(release)["frames"]] == [0, 1, 2, *range(5, 12)]
+    edit_json(release / "scenes/desk/scene.json", lambda scene: scene["changed_by_hand"].update(excluded=[5]))
+    assert any("source frame 5 as excluded, and holds it" in fault for fault in verify_release(release).faults)
+
+
+@pytest.mark.parametrize("when", ["before", "after its checks"])
+def test_a_damaged_scene_is_left_out_and_comes_back_whole_once_restored(
+    workspace, release, tmp_path, when, monkeypatch
+):
+    file = workspace / "desk/frames.h5"
+    whole = file.read_bytes()
+    with Scene(workspace / "desk") as scene:
+        start = whole.index(scene.recording.depth(11).tobytes(), whole.index(scene.recording.color(11).tobytes()))
+
+    def damage():
+        with file.open("r+b") as stream:
+            stream.seek(start)
+            stream.write(bytes(900))
+
+    if when == "before":
+        damage()
+    with monkeypatch.context() as patch:
+        patch.setattr(export, "run_checks", lambda *scene: (run_checks(*scene), damage())[0])
+        exported = export_release(workspace, tmp_path / "damaged")
+    assert (list(exported.frames), "damaged in frame 11" in exported.left_out["desk"]) == (["glass"], True)
+    assert verify_release(exported.path).ok and not (exported.path / "scenes/desk").exists()
+    file.write_bytes(whole)
+    assert contents(export_release(workspace, tmp_path / "restored").path / "scenes") == contents(release / "scenes")
+
+
+def test_a_recording_is_released_once(workspace, tmp_path):
+    shutil.copytree(workspace / "desk", workspace / "desk copy")
+    edit_scene(shutil.copytree(workspace / "glass", workspace / "a glass"), approve=False, approval=None)
+    labelled_scene(workspace / "imported again")
+    exported = export_release(workspace, tmp_path / "out", draft=True)
+    assert list(exported.frames) == ["desk", "glass", "imported again"]
+    assert "copy of desk" in exported.left_out["desk copy"] and "copy of glass" in exported.left_out["a glass"]
+    assert any(warning.startswith("imported again: It has frames that") for warning in exported.warnings)
+
+
+def test_two_stretches_of_one_take_are_two_scenes(tmp_path):
+    first = labelled_scene(tmp_path / "workspace/first", (1000,) * 20)
+    edit_scene(shutil.copytree(first, first.with_name("second")), chosen=tuple(range(10, 20)))
+    edit_scene(first, chosen=tuple(range(10)))
+    assert export_release(first.parent, tmp_path / "out").frames == {"first": 10, "second": 10}
+
+
+def test_a_scene_with_two_annotations_waits_for_a_choice(workspace, tmp_path):
+    shutil.copyfile(workspace / "desk/annotation.json", workspace / "desk/annotation (conflicted copy).json")
+    assert "conflicting copy" in export_release(workspace, tmp_path / "out", draft=True).left_out["desk"]
+
+
+def test_dropping_frames_keeps_the_count_of_those_trimmed(workspace, tmp_path):
+    edit_scene(workspace / "desk", chosen=tuple(range(1, 11)), trim=(1, 10))
+    drop_unchosen_frames(workspace / "desk")
+    assert scene_json(export_release(workspace, tmp_path / "out").path)["changed_by_hand"]["trimmed"] == 2
+
+
+def test_it_takes_a_subset(workspace, tmp_path):
+    exported = export_release(workspace=workspace, release=tmp_path / "out", scenes=[f"{workspace}/Glass/"])
+    assert (exported.frames, exported.left_out, verify_release(release=exported.path).ok) == ({"glass": 12}, {}, True)
+    with pytest.raises(PumpireError, match="no scene 'dsek'"):
+        export_release(workspace, tmp_path / "other", scenes=["dsek"])
 
 
 def test_the_commands(workspace, tmp_path):

@@ -43,7 +43,7 @@ def template(name: str) -> "jinja2.Template":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"markdown": markdown_text, "counted": counted_noun}
+    environment.filters |= {"markdown": markdown_text, "paragraphs": markdown_paragraphs, "counted": counted_noun}
     return environment.get_template(name)
 
 
@@ -54,6 +54,12 @@ def printable(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]|~$#<>&]", lambda mark: _MARKDOWN_ENTITIES.get(mark[0], f"\\{mark[0]}"), printable(text))
+
+
+def markdown_paragraphs(text: str) -> str:
+    """Blank lines part them. None can start a list or a rule."""
+    paragraphs = (markdown_text(" ".join(paragraph.split())) for paragraph in re.split(r"\n\s*\n", text))
+    return "\n\n".join(re.sub(r"^(\d*)([-+.)])(?=[- ]|$)", r"\1\\\2", paragraph) for paragraph in paragraphs)
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:

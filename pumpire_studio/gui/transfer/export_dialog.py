@@ -3,8 +3,10 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -12,21 +14,32 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
     QWidget,
 )
 
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.core.files import refuse_existing
-from pumpire_studio.core.progress import Progress
 from pumpire_studio.core.text.figures import counted_noun
 from pumpire_studio.gui.preferences import Preferences
-from pumpire_studio.gui.widgets.controls import button, column, plain_label, row, set_role
-from pumpire_studio.gui.widgets.file_pickers import pick_folder
+from pumpire_studio.gui.widgets.controls import button, column, plain_label, plain_tip, row, set_role
+from pumpire_studio.gui.widgets.file_pickers import pick_folder, show_folder
 from pumpire_studio.gui.widgets.tasks import LatestTask, stop_tasks
+from pumpire_studio.gui.widgets.theme import colours
 from pumpire_studio.gui.widgets.waiting import run_with_dialog
-from pumpire_studio.publishing.export import DEFAULT_NAME, DEFAULT_VERSION, Exported, export_release
+from pumpire_studio.publishing.details import Details, read_details, write_details
+from pumpire_studio.publishing.export import Exported, Preview, export_release, preview_release
 from pumpire_studio.publishing.licences import COMMON_LICENCES
-from pumpire_studio.publishing.selection import Selection, select_scenes
+from pumpire_studio.publishing.versions import REMOVED, Dataset, ReleaseState
+
+_TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+def _passage(placeholder: str) -> QPlainTextEdit:
+    field = QPlainTextEdit(placeholderText=placeholder, tabChangesFocus=True)
+    field.setMinimumHeight(48)
+    return field
 
 
 class ExportDialog(QDialog):
@@ -36,53 +49,112 @@ class ExportDialog(QDialog):
     def __init__(self, workspace: Path, preferences: Preferences, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a release")
-        self.resize(620, 440)
+        self.resize(980, 620)
         self._workspace, self._preferences = workspace, preferences
-        # By workspace, since another dataset's licence must never be assumed for this one.
-        self._memory_key = f"export/{workspace.resolve().as_uri()}"
-        name, version, licence = self._preferences[self._memory_key] or (DEFAULT_NAME, DEFAULT_VERSION, "")
-        self.name, self.version, self.destination = QLineEdit(name), QLineEdit(version), QLineEdit()
-        self.licence = QComboBox(editable=True, placeholderText="None chosen")
+        self._preview: Preview | None = None
+        self._unticked: set[str] = set()
+        self._place_key = f"export-into/{workspace.resolve().as_uri()}"
+        self._parent_folder = Path(preferences[self._place_key] or workspace.resolve().parent)
+        self._make_fields()
+        self._lay_out()
+        self._remembered = self._recall()
+        self._previewing = LatestTask(self)
+        self._previewing.succeeded.connect(self._list_scenes)
+        self._previewing.failed.connect(self.fault.setText)
+        self.draft.toggled.connect(self._look_at_scenes)
+        self.version.textChanged.connect(self._propose_destination)
+        self.scenes.itemChanged.connect(self._note_tick)
+        for line in (self.name, self.authors, self.contact):
+            line.textChanged.connect(self._show_plan)
+        for passage in (self.description, self.collection, self.citation):
+            passage.textChanged.connect(self._show_plan)
+        self.licence.currentTextChanged.connect(self._show_plan)
+        self._propose_destination()
+        self._look_at_scenes()
+
+    def _make_fields(self) -> None:
+        self.name, self.version, self.destination = QLineEdit(), QLineEdit(), QLineEdit()
+        self.authors = QLineEdit(placeholderText="Names, with semicolons between them")
+        self.contact = QLineEdit(placeholderText="Where to report an error, or ask for a removal")
+        self.description = _passage("What the dataset is for")
+        self.collection = _passage("Where, when and with what it was recorded")
+        self.citation = _passage("Such as a BibTeX entry")
+        self.licence = QComboBox(editable=True)
         self.licence.addItems(COMMON_LICENCES)
-        self.licence.setCurrentText(licence)
         if field := self.licence.lineEdit():
             field.setPlaceholderText("None: others may not reuse it")
         self.draft = QCheckBox("Draft: also take unapproved scenes that have a length")
         self.coco = QCheckBox("Add COCO keypoints")
-        self.summary, self.details = plain_label(wrap=True), QPlainTextEdit(readOnly=True)
-        self.fault = plain_label(role="error", wrap=True)
-        self.export_button, self.close_button = (
-            button("Export", self._export, primary=True),
-            button("Cancel", self.reject),
-        )
-        self._lay_out()
-        self._parent_folder = workspace.resolve().parent
-        self._selecting = LatestTask(self)
-        self._selecting.succeeded.connect(self._show_selection)
-        self._selecting.failed.connect(self.fault.setText)
-        self.draft.toggled.connect(self._select)
-        self.version.textChanged.connect(self._propose_destination)
-        self._propose_destination()
-        self._select()
+        self.scenes = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.scenes.setHeaderLabels(["Scene", "Frames", "Remarks"])
+        self.summary, self.version_note = plain_label(wrap=True), plain_label(role="muted")
+        self.notices, self.fault = QPlainTextEdit(readOnly=True), plain_label(role="error", wrap=True)
+        self.export_button = button("Export", self._export, primary=True)
+        self.close_button = button("Cancel", self.reject)
 
     def _lay_out(self) -> None:
-        self._options, browse = QWidget(), button("Choose…", self._choose_folder)
-        form = QFormLayout(self._options)
-        form.setContentsMargins(0, 0, 0, 0)
+        form = QFormLayout()
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow("&Name", self.name)
-        form.addRow("&Version", self.version)
-        form.addRow("&Licence", self.licence)
-        form.addRow("New folder", row(self.destination, browse))
-        form.addRow("", self.draft)
-        form.addRow("", self.coco)
-        buttons = row(None, self.close_button, self.export_button)
-        parts = (plain_label("Export a release", "title"), self._options, self.summary, self.details, self.fault)
-        self.setLayout(column(*parts, buttons, spacing=10, margins=(18, 16)))
+        for title, field in (
+            ("&Name", self.name),
+            ("&Licence", self.licence),
+            ("&Authors", self.authors),
+            ("Con&tact", self.contact),
+            ("&Description", self.description),
+            ("C&ollection", self.collection),
+            ("C&itation", self.citation),
+        ):
+            form.addRow(title, field)
+        self.version.setFixedWidth(110)
+        self.version.setAccessibleName("Version")
+        place = QFormLayout()
+        place.addRow("Version", row(self.version, self.version_note, None, spacing=10))
+        place.addRow("New folder", row(self.destination, button("Choose…", self._choose_folder)))
+        ticks = (button("All", partial(self._tick_all, True)), button("None", partial(self._tick_all, False)))
+        card = column(plain_label("The card", "heading"), form)
+        scenes = column(row(plain_label("Scenes", "heading"), None, *ticks), self.scenes, self.draft, self.coco)
+        halves = row(card, scenes, spacing=22)
+        halves.setStretch(0, 1)
+        halves.setStretch(1, 1)
+        self._options = QWidget()
+        self._options.setLayout(column(halves, place, spacing=14))
+        self._buttons = row(None, self.close_button, self.export_button)
+        parts = (plain_label("Export a release", "title"), self._options, self.summary, self.notices, self.fault)
+        self.setLayout(column(*parts, self._buttons, spacing=10, margins=(18, 16)))
+        self.notices.hide()
         self.export_button.setDefault(True)
 
+    def _recall(self) -> Details | None:
+        """None if the workspace's file cannot be read, and so must not be saved over."""
+        try:
+            remembered = details = read_details(self._workspace)
+        except (PumpireError, OSError) as error:
+            self.fault.setText(explain(error))
+            remembered, details = None, Details()
+        self.name.setText(details.name)
+        self.licence.setCurrentText(details.license)
+        self.authors.setText("; ".join(details.authors))
+        self.contact.setText(details.contact)
+        self.description.setPlainText(details.description)
+        self.collection.setPlainText(details.collection)
+        self.citation.setPlainText(details.citation)
+        return remembered
+
+    def _typed(self) -> dict[str, Any]:
+        lines = {key: getattr(self, key).text() for key in ("name", "authors", "contact")}
+        passages = {key: getattr(self, key).toPlainText() for key in ("description", "collection", "citation")}
+        return lines | passages | {"license": self.licence.currentText()}
+
     def done(self, result: int) -> None:
+        """What was typed for the card is kept, even if a scene has to be mended first."""
         stop_tasks(self)
+        remembered, self._remembered = self._remembered, None  # if saving fails, closing again lets it go
+        try:
+            if remembered and (details := remembered.updated(**self._typed())) != remembered:
+                write_details(self._workspace, details)
+        except (PumpireError, OSError) as error:
+            self.fault.setText(f"The card's details are not saved. {explain(error)}")
+            return
         super().done(result)
 
     def _propose_destination(self) -> None:
@@ -97,44 +169,101 @@ class ExportDialog(QDialog):
 
     def _choose_folder(self) -> None:
         def put_inside(folder: Path) -> None:
-            self._parent_folder = folder
+            self._parent_folder, self._preferences[self._place_key] = folder, str(folder)
             self.destination.setModified(False)
             self._propose_destination()
 
         pick_folder(self, "The folder to put the release in", put_inside, self._parent_folder)
 
-    def _select(self) -> None:
-        workspace, draft = self._workspace, self.draft.isChecked()
+    def _look_at_scenes(self) -> None:
+        self._preview = None
         self.summary.setText("Looking at the scenes…")
-        self._selecting.request(lambda progress: select_scenes(workspace, draft=draft, progress=progress))
+        self.export_button.setEnabled(False)
+        self._previewing.request(partial(preview_release, self._workspace, self.draft.isChecked()))
 
-    def _show_selection(self, selection: Selection) -> None:
-        scenes, frames = counted_noun(len(selection.frames), "scene"), sum(selection.frames.values())
-        taken = f"Ready: {scenes}, {counted_noun(frames, 'frame')}." if frames else "No scene can be exported yet."
-        self.summary.setText(taken + (f" Left out: {len(selection.left_out)}." if selection.left_out else ""))
-        set_role(self.summary, "" if frames else "warning")
-        left_out = [f"Left out {scene}: {reason}" for scene, reason in selection.left_out.items()]
-        self.details.setPlainText(
-            "\n".join(left_out + [f"{scene}: {n} frames" for scene, n in selection.frames.items()])
+    def _list_scenes(self, preview: Preview) -> None:
+        self._preview = preview
+        self.scenes.clear()
+        for name, reason in preview.selection.left_out.items():
+            item = QTreeWidgetItem([name, "", f"Left out: {reason}"])
+            item.setForeground(2, QColor(colours().warning))
+            item.setToolTip(2, plain_tip(reason))
+            self.scenes.addTopLevelItem(item)
+        for name, frames in preview.selection.frames.items():
+            item = QTreeWidgetItem([name, str(frames)])
+            item.setCheckState(0, _UNTICKED if name in self._unticked else _TICKED)
+            self.scenes.addTopLevelItem(item)
+        self.scenes.resizeColumnToContents(1)
+        self.scenes.setColumnWidth(0, min(self.scenes.sizeHintForColumn(0) + 16, 200))
+        self._show_plan()
+
+    def _rows(self) -> dict[str, QTreeWidgetItem]:
+        """Those of the scenes that can go in."""
+        items = filter(None, map(self.scenes.topLevelItem, range(self.scenes.topLevelItemCount())))
+        return {item.text(0): item for item in items if item.text(1)}
+
+    def _note_tick(self, item: QTreeWidgetItem, column: int) -> None:
+        if column == 0:
+            (self._unticked.discard if item.checkState(0) == _TICKED else self._unticked.add)(item.text(0))
+            self._show_plan()
+
+    def _tick_all(self, ticked: bool) -> None:
+        self._unticked = set() if ticked else set(self._rows())
+        if self._preview:
+            self._list_scenes(self._preview)
+
+    def _show_plan(self) -> None:
+        if not (preview := self._preview):
+            return
+        taken = {name: frames for name, frames in preview.selection.frames.items() if name not in self._unticked}
+        ready = f"Ready: {counted_noun(len(taken), 'scene')}, {counted_noun(sum(taken.values()), 'frame')}."
+        left_out = f" Left out: {count}." if (count := self.scenes.topLevelItemCount() - len(taken)) else ""
+        self.summary.setText((ready if taken else "No scene to export yet.") + left_out)
+        set_role(self.summary, "" if taken else "warning")
+        self.export_button.setEnabled(bool(taken))
+        try:
+            details = Details().updated(**self._typed())
+        except PumpireError:  # half typed; exporting says what is wrong with it
+            return
+        scenes = {name: state for name, state in preview.states.items() if name in taken}
+        self._propose_version(
+            preview.datasets.get(details.name, Dataset()), ReleaseState(details=details, scenes=scenes)
         )
-        self.export_button.setEnabled(bool(frames))
+
+    def _propose_version(self, dataset: Dataset, state: ReleaseState) -> None:
+        if not self.version.isModified():
+            self.version.setText(dataset.propose(state))
+        last = dataset.history[-1].version if dataset.history else ""
+        changes = dataset.changes_since(last, state)
+        for name, item in self._rows().items():
+            item.setText(2, changes.get(name, ""))
+            item.setToolTip(2, plain_tip(item.text(2)))
+        removed = list(changes.values()).count(REMOVED)
+        counts = [(len(changes) - removed, "added or changed"), (removed, REMOVED)]
+        news = ", ".join(f"{counted_noun(count, 'scene')} {how}" for count, how in counts if count)
+        unchanged = "nothing has changed" if dataset.is_repeat(last, state) else "only the card has changed"
+        self.version_note.setText(f"Since {last}: {news or unchanged}." if last else "The first of this name.")
 
     def _export(self) -> None:
         try:
             destination = self._chosen_destination()
+            Details().updated(**self._typed())
         except (PumpireError, OSError) as error:
             self.fault.setText(explain(error))
             return
         self.fault.clear()
-        name, version, licence = self.name.text(), self.version.text(), self.licence.currentText()
-        self._preferences[self._memory_key] = [name, version, licence]
-        export = partial(export_release, self._workspace, destination, name=name, version=version, license=licence)
-        draft, coco = self.draft.isChecked(), self.coco.isChecked()
-
-        def work(progress: Progress) -> Exported:
-            return export(draft=draft, coco=coco, progress=progress)
-
-        run_with_dialog(self, "Exporting", work, self._finish)
+        ticked = self._rows().keys() - self._unticked
+        export = partial(
+            export_release,
+            self._workspace,
+            destination,
+            draft=self.draft.isChecked(),
+            version=self.version.text(),
+            coco=self.coco.isChecked(),
+            scenes=None if len(ticked) == len(self._rows()) else ticked,
+            **self._typed(),
+        )
+        run_with_dialog(self, "Exporting", lambda progress: export(progress=progress), self._finish)
 
     def _chosen_destination(self) -> Path:
         if not (text := self.destination.text().strip()):
@@ -144,14 +273,17 @@ class ExportDialog(QDialog):
         return destination
 
     def _finish(self, outcome: Exported) -> None:
-        self._selecting.cancel()
+        self._remembered = None
         self.summary.setText(str(outcome))
         set_role(self.summary, "good")
-        self.details.setPlainText("\n".join(outcome.notices))
-        self._options.setEnabled(False)
+        self.notices.setPlainText("\n".join(outcome.notices))
+        self._options.hide()
+        self.notices.show()
         self.export_button.hide()
+        self._buttons.insertWidget(0, button("Show the folder", partial(show_folder, self, outcome.path)))
         self.close_button.setText("Close")
         self.close_button.setDefault(True)
+        self.resize(self.width(), 360)
         if not outcome.notices:
             self.accept()
         self.exported.emit(outcome.path)
