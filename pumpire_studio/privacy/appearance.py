@@ -51,7 +51,7 @@ class View:
 
     def contains(self, pose: np.ndarray, points: np.ndarray) -> np.ndarray:
         pixels = _mapped(pose, points)
-        return ((pixels >= 0) & (pixels <= np.subtract(self.size, 1))).all(axis=-1)
+        return np.all((pixels >= 0) & (pixels <= np.subtract(self.size, 1)), axis=-1)
 
     @cached_property
     def overview(self) -> tuple[np.ndarray, int]:
@@ -162,7 +162,9 @@ class Appearance:
         around, start = self._plane(_smooth(view.sample(pose, size))), _shift((pad, pad))[:2].astype(np.float32)
         stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
         with suppress(cv2.error):  # raised where it does not converge
-            _, warp = cv2.findTransformECC(self._plane(self._template), around, start, cv2.MOTION_AFFINE, stop, None, 1)
+            _, warp = cv2.findTransformECC(
+                self._plane(self._template), around, start, cv2.MOTION_AFFINE, stop, np.ones_like(around, np.uint8), 1
+            )
             aligned = pose @ _from_corner(size) @ np.vstack([warp, (0, 0, 1)]) @ np.linalg.inv(_from_corner(self._size))
             gentle = np.abs(warp[:, :2] - np.eye(2)).max() < _MOST_RESHAPING
             if gentle and np.linalg.cond(aligned[:2, :2]) < _MOST_STRETCH:
@@ -181,7 +183,7 @@ def _flow(first: np.ndarray, second: np.ndarray, points: np.ndarray) -> np.ndarr
     points = points.astype(np.float32)
     there, found, _ = cv2.calcOpticalFlowPyrLK(first, second, points, points.copy(), winSize=(11, 11))
     back, returned, _ = cv2.calcOpticalFlowPyrLK(second, first, there, there.copy(), winSize=(11, 11))
-    good = (found & returned).ravel().astype(bool) & (np.linalg.norm(back - points, axis=1) < _FLOW_AGREES_PX)
+    good = np.logical_and(found, returned).ravel() & (np.linalg.norm(back - points, axis=1) < _FLOW_AGREES_PX)
     if good.sum() < max(4, len(points) / 4):
         return None
     motion, _ = cv2.estimateAffinePartial2D(points[good], there[good], ransacReprojThreshold=2 * _FLOW_AGREES_PX)

@@ -103,7 +103,7 @@ def _camera_table(tally: Tally) -> str:
 
 
 def _spread_table(tally: Tally) -> str:
-    quantities = [
+    quantities: list[tuple[str, Sequence[float] | np.ndarray, int]] = [
         ("Taped length (m)", tally.lengths_m, 3),
         ("Range (m)", tally.ranges_m, 2),
         ("Angle (°)", tally.angles_deg, 0),
