@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pumpire_studio.core.annotation import Annotation
-from pumpire_studio.core.masks import Box
+from pumpire_studio.core.masks import Box, Region
 from pumpire_studio.privacy.boxes import Size, area, clipped, covered_share, grown, inside
 
 MASK_GREY = 128
@@ -45,11 +45,10 @@ def is_masked(annotation: Annotation, frame: int, face: Box) -> bool:
     return _covers(masks_in(annotation, frame), face)
 
 
-def dismissal_of(annotation: Annotation, frame: int, face: Box) -> int | None:
-    """Which of `annotation.dismissed_faces` answers for the face."""
-    for index, region in enumerate(annotation.dismissed_faces):
+def dismissal_of(annotation: Annotation, frame: int, face: Box) -> Region | None:
+    for region in annotation.dismissed_faces:
         if (box := region.box(frame)) and area(box) <= _LARGEST_DISMISSAL * area(face) and _covers([box], face):
-            return index
+            return region
     return None
 
 

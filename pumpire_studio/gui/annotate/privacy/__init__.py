@@ -1,0 +1,1 @@
+"""Answering for faces, and drawing masks."""
