@@ -120,7 +120,9 @@ def _open_the_rest(watch: Stopwatch) -> Iterator[Figure]:
 def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Iterator[Figure]:
     window, page, release = watch.window, watch.window.commands.scores, workspace.with_name(f"{workspace.name}-release")
     watch.until_ms(lambda: window.workspace.open(workspace), lambda: window.workspace.listing.is_read)
-    ready = watch.until_ms(window.commands.export, lambda: window.findChild(ExportDialog).details.blockCount() > 1)
+    ready = watch.until_ms(
+        window.commands.export, lambda: window.findChild(ExportDialog).scenes.topLevelItemCount() > 0
+    )
     yield Figure(f"{title}: Export says what it will take", ready, "ms")
     _close_dialogs(window)
     export_release(workspace, release)

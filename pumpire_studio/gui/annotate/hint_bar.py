@@ -13,6 +13,19 @@ from pumpire_studio.review.propagation import awaiting_click
 from pumpire_studio.review.retracking import may_be_found
 from pumpire_studio.scenes.choice import FEWEST_FRAMES
 
+_NEXT_STEPS = {
+    "needs tracking": ("The labels are not up to date with your clicks. Press T to track.", "warning"),
+    "too few frames": (f"A release needs {FEWEST_FRAMES} frames that show every sticker.", "warning"),
+    "needs length": ("Enter the tape length, on the right. L goes to its field.", ""),
+    "has doubts": ("Some labels are in doubt. Press N to go to the next.", "warning"),
+    "has faces": ("A face or a mask needs an answer before this scene is released. J goes to it.", "warning"),
+    "has warnings": ("A check, on the right, has a warning. Mend its cause, or press G and give a reason.", "warning"),
+    "to review": ("Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
+    "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
+    "has conflict": ("This scene has two annotations. Choose between them in the checks, on the right.", "error"),
+    "damaged": ("Some of this scene's frames are damaged on disk; see the checks, on the right.", "error"),
+}
+
 
 class HintBar(QWidget):
     def __init__(self, session: Session) -> None:
@@ -48,22 +61,16 @@ class HintBar(QWidget):
         self._reconsider()
 
     def _reconsider(self) -> None:
-        annotation, assessment = self._session.annotation, self._session.assessment
+        annotation, objections = self._session.annotation, self._session.objections
+        step: str = status_of(annotation, objections)
+        if objections and step in ("to review", "approved"):
+            step = (
+                "has faces" if any(check.code in ("faces", "mask-unsure") for check in objections) else "has warnings"
+            )
+        text, role = _NEXT_STEPS.get(step, ("", ""))
         labels = (label for frame in annotation.chosen for label in annotation.labels.get(frame, {}).values())
-        found = "The stickers were found by machine. " * any(label.origin == "found" for label in labels)
-        self._next_step = {
-            "needs tracking": ("The labels are not up to date with your clicks. Press T to track.", "warning"),
-            "too few frames": (f"A release needs {FEWEST_FRAMES} frames that show every sticker.", "warning"),
-            "needs length": (f"{found}Enter the tape length, on the right. L goes to its field.", ""),
-            "has doubts": (f"{found}Some labels are in doubt. Press N to go to the next.", "warning"),
-            "to review": (f"{found}Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
-            "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
-            "has conflict": (
-                "This scene has two annotations. Choose between them in the checks, on the right.",
-                "error",
-            ),
-            "damaged": ("Some of this scene's frames are damaged on disk; see the checks, on the right.", "error"),
-        }.get(status_of(annotation, assessment.checks if assessment else ()), ("", ""))
+        is_found = not annotation.approved and any(label.origin == "found" for label in labels)
+        self._next_step = ("The stickers were found by machine. " * is_found + text, role)
         self._refresh()
 
     def _message(self) -> tuple[str, str]:

@@ -14,6 +14,8 @@ from pumpire_studio.gui.annotate.hint_bar import HintBar
 from pumpire_studio.gui.annotate.inspector.panel import Inspector
 from pumpire_studio.gui.annotate.labelling import Labelling
 from pumpire_studio.gui.annotate.navigation import Navigation
+from pumpire_studio.gui.annotate.privacy.commands import PrivacyCommands
+from pumpire_studio.gui.annotate.privacy.sheet import FaceSheet
 from pumpire_studio.gui.annotate.session import Session, View
 from pumpire_studio.gui.annotate.stickers_dialog import StickersDialog
 from pumpire_studio.gui.annotate.tracker_picker import TrackerPicker
@@ -25,7 +27,7 @@ from pumpire_studio.review.approval import withdraw
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
 
-_ROOM_FOR_WORDS = 760
+_ROOM_FOR_WORDS = 800
 
 
 class ScenePage(QWidget):
@@ -39,7 +41,9 @@ class ScenePage(QWidget):
         self._views: dict[View, tuple[QWidget, QAction]] = {}
         (policy := self.views.sizePolicy()).setRetainSizeWhenHidden(True)
         self.views.setSizePolicy(policy)
-        self.menus = [bar.addMenu(name) for name in ("&Edit", "&View", "F&rames", "&Labels")]
+        self.menus = [bar.addMenu(name) for name in ("&Edit", "&View", "F&rames", "&Labels", "&Privacy")]
+        self.privacy = PrivacyCommands(session, self.menus[4], self)
+        self.faces = FaceSheet(session, self.privacy)
         self._add_edit_commands()
         self._add_view_commands()
         self.navigation = Navigation(session, self.menus[2])
@@ -47,6 +51,8 @@ class ScenePage(QWidget):
         self.tracker_picker = TrackerPicker(session.preferences, self.menus[3])
         self.footer = Footer(session, self.navigation.play, self.labelling.add_sticker)
         self._lay_out()
+        for code in ("faces", "mask-unsure", "mask-covers-sticker"):
+            self.inspector.checks.remedies[code] = ("Show on the sheet", partial(self._show_faces, code))
         self.inspector.approval_wanted.connect(self.approving.request)
         self.inspector.finished_typing.connect(self.focus_view)
         session.opened.connect(self._start)
@@ -73,6 +79,7 @@ class ScenePage(QWidget):
         session, menu = self._session, self.menus[1]
         self._add_view("frame", self.frame_view, "Frame", "F")
         self._add_view("sheet", self.sheet, "Contact sheet", "C").setIconText("Sheet")
+        self._add_view("faces", self.faces, "Faces and masks", "P").setIconText("Faces")
         menu.addSeparator()
         command(menu, "Crop above", ("Up",), partial(self.sheet.step_rows, -1)).setAutoRepeat(True)
         command(menu, "Crop below", ("Down",), partial(self.sheet.step_rows, 1)).setAutoRepeat(True)
@@ -92,13 +99,12 @@ class ScenePage(QWidget):
 
     def _lay_out(self) -> None:
         self.title, self._simulated = ElidedLabel("title"), plain_label("simulated", "muted")
-        switches = [tool_button(action) for _, action in self._views.values()]
-        self._worded = [*switches, track := tool_button(self.labelling.track)]
-        aids = (self._undo, self._redo, self.depth_overlay, self.labelling.snap)
+        self._switches = [tool_button(action) for _, action in self._views.values()]
+        aids = (self._undo, self._redo, self.depth_overlay, self.labelling.snap, self.labelling.track)
         tools = row(*(tool_button(action, flat=True) for action in aids), spacing=2)
         self._header = QFrame()
         self._header.setProperty("role", "panel")
-        parts = (self.title, self._simulated, None, row(*switches, spacing=3), tools, track)
+        parts = (self.title, self._simulated, None, row(*self._switches, spacing=3), tools)
         self._header.setLayout(box := row(*parts, spacing=8, margins=(12, 8)))
         # Words come and go with the room for them, and so must not hold the window open.
         box.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
@@ -112,7 +118,7 @@ class ScenePage(QWidget):
 
     def _fit_header(self) -> None:
         roomy, style = self._header.width() >= _ROOM_FOR_WORDS, Qt.ToolButtonStyle
-        for made in self._worded:
+        for made in self._switches:
             made.setToolButtonStyle(style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly)
         self._simulated.setVisible(roomy and self._session.is_open and self._session.recording.info.device.simulated)
 
@@ -162,6 +168,10 @@ class ScenePage(QWidget):
             self.inspector.focus_tape()
         else:
             self.focus_view()
+
+    def _show_faces(self, code: str) -> None:
+        self.inspector.checks.findings[code].clicked.emit()
+        self._session.show("faces")
 
     def _view_centre(self) -> Point | None:
         return self.frame_view.viewport.centre if self.frame_view.isVisible() else None

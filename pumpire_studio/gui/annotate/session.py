@@ -107,6 +107,13 @@ class Session(QObject):
         return self.tracking.busy and self._tracking_from is not None and may_be_found(self._tracking_from)
 
     @property
+    def objections(self) -> list[Check]:
+        """The blockers, and the warnings that no approval has answered."""
+        approval = self.annotation.approval if self.annotation.approved else None
+        checks = self.assessment.checks if self.assessment else []
+        return [c for c in checks if c.level != "note" and not (approval and c.code in approval.overridden)]
+
+    @property
     def disputed(self) -> dict[tuple[int, str], Point]:
         """Where the blind audit's clicks fell, for the frames and stickers whose label a check says that they miss."""
         named = {label for check in (self.assessment.checks if self.assessment else ()) for label in check.labels}

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSizePolicy
 
-from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES, Annotation
+from pumpire_studio.core.annotation import ENVIRONMENTS, SURFACES
 from pumpire_studio.gui.annotate.inspector.check_list import CheckList
 from pumpire_studio.gui.annotate.inspector.notes_field import NotesField
 from pumpire_studio.gui.annotate.inspector.sensor_section import SensorSection
@@ -15,7 +15,6 @@ from pumpire_studio.gui.annotate.inspector.tape_field import TapeField
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import button, chip, clear_layout, column, plain_label, row, set_role
 from pumpire_studio.gui.widgets.theme import icon
-from pumpire_studio.review.checks.assessment import Assessment
 from pumpire_studio.review.edits.scene_edits import change_tags, set_look_again
 
 _CHECKS_SHARE = 0.45
@@ -144,7 +143,7 @@ class Inspector(QFrame):
             return
         for tape in self.tapes:
             tape.refresh()
-        text, role = _approval_offer(session.annotation, None if session.tracking.busy else session.assessment)
+        text, role = _approval_offer(session)
         self.approve.setText(text)
         self.approve.setEnabled(role != "disabled")
         set_role(self.approve, role)
@@ -152,14 +151,15 @@ class Inspector(QFrame):
         self._fit_checks()
 
 
-def _approval_offer(annotation: Annotation, assessment: Assessment | None) -> tuple[str, str]:
+def _approval_offer(session: Session) -> tuple[str, str]:
     """The button's words and its role. It looks ready only when nothing stands in the way."""
-    checks = assessment.checks if assessment else []
-    answered = annotation.approval.overridden if annotation.approval and annotation.approved else ()
-    if any(check.level == "blocker" for check in checks):
+    levels = {check.level for check in session.objections}
+    if session.tracking.busy:
+        return "Approve  (G)", "disabled"
+    if "blocker" in levels:
         return "Cannot be approved yet", "disabled"
-    if any(check.level == "warning" and check.code not in answered for check in checks):
+    if "warning" in levels:
         return "Approve with a reason…  (G)", ""
-    if annotation.approved:
+    if session.annotation.approved:
         return "Approved. Next scene  (G)", ""
-    return "Approve  (G)", "disabled" if not assessment else "primary" if assessment.complete else ""
+    return "Approve  (G)", "primary" if session.assessment and session.assessment.complete else ""
