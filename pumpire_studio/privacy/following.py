@@ -21,7 +21,7 @@ _MARGIN, _UNCHECKED_MARGIN, _GROWTH, _WIDEST_MARGIN = 0.1, 0.3, 0.05, 0.6
 """As shares of the box: where it is recognised, where it is not, what each unsure frame adds, and the limit."""
 _SAME_THING_OVERLAP = 0.2
 _ANCHORS_SEARCHED_FOR = 2
-_SPEED_KEPT = 0.95
+_SPEED_KEPT = 0.98
 _FRAMES_PER_SEARCH = 100
 _SPARSEST_SEARCH = 3
 
@@ -47,6 +47,7 @@ class _State:
     """Frames since it was recognised."""
     gone: bool = False
     """A person said that it is not in view, so it is only searched for."""
+    detected: Box | None = None
 
     @classmethod
     def at(cls, view: View, box: Box) -> "_State":
@@ -62,9 +63,8 @@ class _State:
         poses = (self.carried, self.coasting)
         unsure = bool(self.missed) and any(self.appearance.is_in_view(self.view, pose) for pose in poses)
         margin = _MARGIN if not self.missed else min(_UNCHECKED_MARGIN + _GROWTH * self.missed * unsure, _WIDEST_MARGIN)
-        return _Estimate(
-            hull(self.appearance.box(pose, margin, self.view.size) for pose in poses), not self.missed, unsure
-        )
+        boxes = [self.appearance.box(pose, margin, self.view.size) for pose in poses]
+        return _Estimate(hull([*boxes, self.detected]), not self.missed, unsure)
 
     def advance(self, view: View) -> "_State":
         if self.gone:
@@ -77,11 +77,13 @@ class _State:
         guess[:2, 2] += self.speed
         # At the image's very edge, the flow would hold a thing there that has left.
         carried = appearance.carry(self.view, self.carried, view, guess) if appearance.is_in_view(view, guess) else None
-        moved = replace(self, view=view, carried=guess if carried is None else carried, coasting=coasting)
+        moved = replace(
+            self, view=view, carried=guess if carried is None else carried, coasting=coasting, detected=None
+        )
         for start in (moved.carried, coasting):
             likeness, pose = appearance.match(view, start)
             if likeness >= _RECOGNISED:
-                return moved.recognised_at(pose, None if self.missed else (pose - at_rest)[:2, 2])
+                return moved.recognised_at(pose, self.speed if self.missed else (pose - at_rest)[:2, 2])
         return replace(moved, speed=_SPEED_KEPT * self.speed, missed=self.missed + 1)
 
 
@@ -124,7 +126,7 @@ class _Follower:
         for index, frame in enumerate(frames):
             self._report()
             missed = state.missed
-            state = self._detected(state.advance(self._view(frame)), frame)
+            state = self._step(state, frame)
             expected = state.estimate()
             if state.missed and (state.missed - 1) % self._search_every == 0:
                 others = [each for each in known if each.appearance is not last_seen.appearance]
@@ -147,18 +149,22 @@ class _Follower:
         speed = state.advance(self._view(numbers[behind])).speed if 0 <= behind < len(numbers) else state.speed
         return replace(state, speed=-speed)
 
-    def _detected(self, state: _State, frame: int) -> _State:
-        """A detection where it is expected teaches its new look, as when a head turns."""
-        if (expected := state.estimate().box) and (detected := self._detections.get(frame)):
-            likeliest = max(detected, key=lambda box: overlap(box, expected))
-            if overlap(likeliest, expected) >= _SAME_THING_OVERLAP:
-                return replace(_State.at(state.view, likeliest), speed=state.speed)
-        return state
+    def _step(self, state: _State, frame: int) -> _State:
+        """A detection where it is expected is covered too, and teaches a look that is new, as when a head turns."""
+        state = state.advance(self._view(frame))
+        if not (expected := state.estimate()).box:
+            return state
+        overlaps = {box: overlap(box, expected.box) for box in self._detections.get(frame, ())}
+        if not overlaps or overlaps[detected := max(overlaps, key=overlaps.__getitem__)] < _SAME_THING_OVERLAP:
+            return state
+        if expected.unsure:
+            return replace(_State.at(state.view, detected), speed=state.speed)
+        return replace(state, detected=detected)
 
     def _retrace(self, state: _State, frames: Sequence[int]) -> Iterator[tuple[int, _Estimate]]:
         """Back through the frames that missed it, as far as it is recognised or on its way into the image."""
         for frame in frames:
-            state = state.advance(self._view(frame))
+            state = self._step(state, frame)
             if (estimate := state.estimate()).unsure or not estimate.box:
                 return
             yield frame, estimate

@@ -127,9 +127,11 @@ def sample_depth(content: bytes, pixels: np.ndarray, source: object) -> np.ndarr
     except (InflateError, ValueError):
         raise _damaged(source) from None
     # A row depends on those above it, back to one whose filter does not look up. Only these need unfiltering.
-    needed = np.zeros(len(lines), bool)
-    for row in rows:
-        needed[np.flatnonzero(lines[: row + 1, 0] <= _SUB).max(initial=0) : row + 1] = True
+    numbers = np.arange(len(lines))
+    starts = np.maximum.accumulate(np.where(lines[:, 0] <= _SUB, numbers, 0))
+    last_wanted = np.full(len(lines), -1)
+    np.maximum.at(last_wanted, starts[rows], rows)
+    needed = numbers <= last_wanted[starts]
     excerpt = _assemble(header._replace(height=int(needed.sum())), zlib_ng.compress(lines[needed].data, 0))
     return decode(excerpt, source)[needed.cumsum()[rows] - 1, columns]
 
