@@ -14,6 +14,7 @@ from pumpire_studio.scenes.recording import FRAMES_FILE, Frame, Recording, check
 from pumpire_studio.scenes.scene import Scene, check_new_scene, conflict_copies, encode_annotation
 
 Joined = Literal["updated", "conflict", "skipped"]
+_CALIBRATION = ("intrinsics", "distortion", "depth_scale")
 
 
 def add_copy(theirs: Scene, folder: Path, progress: Progress) -> None:
@@ -36,7 +37,7 @@ def add_copy(theirs: Scene, folder: Path, progress: Progress) -> None:
 
 def hold_the_same_frames(ours: Recording, theirs: Recording, progress: Progress) -> bool:
     """As recorded, wherever both have a frame."""
-    if ours.info.but(dropped_by_trim=0) != theirs.info.but(dropped_by_trim=0):
+    if any(getattr(ours.info, name) != getattr(theirs.info, name) for name in _CALIBRATION):
         return False
     our_sums, their_sums = ours.checksums(progress), theirs.checksums(progress, keep=False)
     return all(our_sums[number] == their_sums[number] for number in our_sums.keys() & their_sums.keys())

@@ -13,6 +13,8 @@ from pumpire_studio.capture.importers.workspaces import merge_workspace
 from pumpire_studio.core.annotation import Approval, Pair
 from pumpire_studio.core.errors import Cancelled, PumpireError
 from pumpire_studio.core.labels import Label
+from pumpire_studio.publishing.export import export_release
+from pumpire_studio.publishing.reopening import reopen_release
 from pumpire_studio.review.actions import approve_scene
 from pumpire_studio.scenes.housekeeping import drop_unchosen_frames
 from pumpire_studio.scenes.merging.conflicts import remembered, resolve_conflict
@@ -129,12 +131,22 @@ def test_whatever_three_people_do_a_merge_or_a_choice_loses_no_annotation(tmp_pa
             assert annotations(ours) == before
 
 
-def test_a_scene_in_conflict_is_not_approved(twins):
+@pytest.mark.parametrize("draft", [False, True])
+def test_a_scene_in_conflict_is_neither_approved_nor_exported(twins, tmp_path, draft):
     ours, theirs = twins
+    labelled_scene(ours.parent / "shelf", depths_mm=(1001,) * 12)
     change(theirs, excluded=(4,))
     merge_workspace(theirs, ours.parent)
     with pytest.raises(PumpireError, match="conflicting copy"):
         approve_scene(ours, "never mind")
+    assert "conflicting copy" in export_release(ours.parent, tmp_path / "release", draft=draft).left_out["desk"]
+
+
+def test_a_release_that_was_corrected_on_two_laptops(twins, tmp_path):
+    export_release(twins[0].parent, tmp_path / "release")
+    for laptop, position in (("one", (12, 20)), ("two", (12, 21))):
+        correct(reopen_release(tmp_path / "release", tmp_path / laptop)[0], position)
+    assert outcomes(merge_workspace(tmp_path / "two", tmp_path / "one")) == {"desk": ("conflict", "desk")}
 
 
 def test_a_scene_that_was_labelled_elsewhere_comes_back_without_a_question(tmp_path):
