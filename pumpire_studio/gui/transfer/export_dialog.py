@@ -1,6 +1,7 @@
 """Exporting a workspace as a release."""
 
 import re
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ from pumpire_studio.publishing.details import Details, read_details, write_detai
 from pumpire_studio.publishing.export import Exported, Preview, export_release, preview_release
 from pumpire_studio.publishing.licences import COMMON_LICENCES
 from pumpire_studio.publishing.versions import REMOVED, Dataset, ReleaseState
+from pumpire_studio.scenes.workspace import scene_folders
 
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -111,7 +113,7 @@ class ExportDialog(QDialog):
         place = QFormLayout()
         place.addRow("Version", row(self.version, self.version_note, None, spacing=10))
         place.addRow("New folder", row(self.destination, button("Choose…", self._choose_folder)))
-        ticks = (button("All", partial(self._tick_all, True)), button("None", partial(self._tick_all, False)))
+        ticks = (button("All", partial(self.tick_only, None)), button("None", partial(self.tick_only, ())))
         card = column(plain_label("The card", "heading"), form)
         scenes = column(row(plain_label("Scenes", "heading"), None, *ticks), self.scenes, self.draft, self.coco)
         halves = row(card, scenes, spacing=22)
@@ -208,8 +210,9 @@ class ExportDialog(QDialog):
             (self._unticked.discard if item.checkState(0) == _TICKED else self._unticked.add)(item.text(0))
             self._show_plan()
 
-    def _tick_all(self, ticked: bool) -> None:
-        self._unticked = set() if ticked else set(self._rows())
+    def tick_only(self, names: Collection[str] | None) -> None:
+        """None ticks every scene."""
+        self._unticked = set() if names is None else {f.name for f in scene_folders(self._workspace)} - {*names}
         if self._preview:
             self._list_scenes(self._preview)
 

@@ -9,7 +9,6 @@ from pumpire_studio.privacy.concerns import privacy_concerns
 from pumpire_studio.review.checks.check import Check
 from pumpire_studio.review.checks.findings import Findings, stored_findings
 from pumpire_studio.review.checks.geometry import geometry_checks
-from pumpire_studio.review.checks.privacy import privacy_checks
 from pumpire_studio.review.checks.quick import gather_checks
 from pumpire_studio.review.sensor import SensorSummary, summarise_sensor
 from pumpire_studio.scenes.recording import DamagedFrames, Recording
@@ -51,7 +50,7 @@ def assess(recording: Recording, annotation: Annotation, progress: Progress = si
         sensor, geometry = summarise_sensor(recording, annotation), survey(recording, annotation, progress)
         variety = Variety(geometry.range_ratio, geometry.view_angle_deg, _image_travel(recording, annotation))
         findings = Findings(
-            checks=[*geometry_checks(geometry), *privacy_checks(recording, annotation, progress)],
+            checks=list(geometry_checks(geometry)),
             triangulated_m=[geometry.triangulated_m(pair) for pair in annotation.pairs],
         )
         concerns = privacy_concerns(recording, annotation, progress)
