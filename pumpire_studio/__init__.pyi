@@ -5,6 +5,13 @@ from .core.errors import Cancelled as Cancelled
 from .core.errors import PumpireError as PumpireError
 from .core.lengths import parse_length as parse_length
 from .demo import make_demo as make_demo
+from .privacy.actions import accept_mask as accept_mask
+from .privacy.actions import dismiss_faces as dismiss_faces
+from .privacy.actions import mask_faces as mask_faces
+from .privacy.actions import mask_scene as mask_scene
+from .privacy.actions import remove_mask as remove_mask
+from .privacy.actions import restore_faces as restore_faces
+from .privacy.weights import set_up_faces as set_up_faces
 from .publishing.export import export_release as export_release
 from .publishing.reopening import reopen_release as reopen_release
 from .publishing.verify import verify_release as verify_release
