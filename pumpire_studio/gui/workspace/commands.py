@@ -109,6 +109,8 @@ class WorkspaceCommands(QObject):
 
         if workspace := self._require_saved("Export"):
             dialog = ExportDialog(workspace, self._workspace.preferences, self._window)
+            if scenes:
+                dialog.tick_only(scenes)
             dialog.exported.connect(self._score)
             open_once(dialog)
 

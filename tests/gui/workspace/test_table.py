@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
+from pumpire_studio.gui.transfer.export_dialog import ExportDialog
 from pumpire_studio.gui.workspace.table_model import COLUMNS
 from pumpire_studio.review.actions import set_scene
 from pumpire_studio.scenes.scene import Scene
@@ -79,3 +80,10 @@ def test_disk_is_freed_only_for_approved_scenes_and_the_table_stays(user, tmp_pa
         with Scene(tmp_path / name) as scene:
             assert len(scene.recording.numbers) == count
     assert user.window.table.isVisible()
+
+
+def test_only_the_selected_scenes_are_offered_for_export(user, qtbot):
+    user.window.table.table.selectRow(2)
+    user.push(user.window.table.export)
+    dialog = user.dialog(ExportDialog)
+    qtbot.waitUntil(lambda: dialog.summary.text().startswith("Ready: 1 scene,"), timeout=60_000)
