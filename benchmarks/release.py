@@ -1,4 +1,4 @@
-"""Export and verify at 64 frames × 720p, beside a plain cv2.imwrite loop. `python -m benchmarks.release [SCENES]`"""
+"""Export, verify, screening and masking at 720p, beside plain loops. `python -m benchmarks.release`"""
 
 import os
 import shutil
@@ -8,12 +8,19 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
-from benchmarks.scenes import SCENES, approved, make_workspace
+from benchmarks.scenes import WORKSPACE_KINDS, approved, make_workspace
 from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.labels import Label
+from pumpire_studio.privacy.edits import draw_mask
+from pumpire_studio.privacy.screening import screen
+from pumpire_studio.privacy.weights import load_weights
+from pumpire_studio.scenes.cache import CACHE_FOLDER
+from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Scene
 from pumpire_studio.scenes.workspace import scene_folders
 
@@ -38,7 +45,31 @@ def _megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
-def measure(scratch: Path, scenes: int = SCENES) -> Iterator[Figure]:
+def _plain_screening(recording: Recording, weights: bytes) -> None:
+    buffers = np.frombuffer(weights, np.uint8), np.empty(0, np.uint8)
+    detector = cv2.FaceDetectorYN.create("onnx", *buffers, recording.info.size, 0.6)
+    for frame in recording.numbers:
+        detector.detect(cv2.cvtColor(recording.color(frame), cv2.COLOR_RGB2BGR))
+
+
+def _privacy(folder: Path) -> Iterator[Figure]:
+    with Scene(folder) as scene:
+        recording = scene.recording
+        yield Figure(
+            "following a box, 64 frames × 720p", seconds(lambda: draw_mask(recording, 32, (560, 80, 680, 200))), "s"
+        )
+        try:
+            plain_s = seconds(partial(_plain_screening, recording, load_weights()))
+        except PumpireError as obstacle:
+            print(f"Screening is not measured. {obstacle}", file=sys.stderr)
+            return
+        shutil.rmtree(folder / CACHE_FOLDER)
+        screening_s = seconds(lambda: screen(recording, recording.numbers))
+        yield Figure("screening for faces, 64 frames × 720p", screening_s, "s", plain_s, "YuNet on whole frames")
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    scenes = len(WORKSPACE_KINDS)  # any more would be copies, which a release leaves out
     workspace, plain, first, second = (scratch / name for name in ("workspace", "plain", "first", "second"))
     make_workspace(workspace, scenes)
     os.sync()  # each timing starts with nothing left to write
@@ -54,9 +85,10 @@ def measure(scratch: Path, scenes: int = SCENES) -> Iterator[Figure]:
     yield Figure("export of a new version with one label corrected", second_s, "s", first_s, "the first export")
     shutil.rmtree(second)
     yield Figure("verify", timed_command(scratch, "verify", first)[0], "s")
+    yield from _privacy(workspace / "scene-0")
     for folder in (workspace, first):
         shutil.rmtree(folder)
 
 
 if __name__ == "__main__":
-    report(partial(measure, scenes=int(sys.argv[1]) if sys.argv[1:] else SCENES))
+    report(measure)

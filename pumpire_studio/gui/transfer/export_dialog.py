@@ -89,6 +89,7 @@ class ExportDialog(QDialog):
         self.coco = QCheckBox("Add COCO keypoints")
         self.scenes = QTreeWidget()
         self.scenes.setRootIsDecorated(False)
+        self.scenes.setStyleSheet("QTreeView::item { padding: 3px 5px; }")
         self.scenes.setHeaderLabels(["Scene", "Frames", "Remarks"])
         self.summary, self.version_note = plain_label(wrap=True), plain_label(role="muted")
         self.notices, self.fault = QPlainTextEdit(readOnly=True), plain_label(role="error", wrap=True)
@@ -189,6 +190,8 @@ class ExportDialog(QDialog):
         self.scenes.clear()
         for name, reason in preview.selection.left_out.items():
             item = QTreeWidgetItem([name, "", f"Left out: {reason}"])
+            item.setCheckState(0, _UNTICKED)
+            item.setFlags(Qt.ItemFlag.NoItemFlags)
             item.setForeground(2, QColor(colours().warning))
             item.setToolTip(2, plain_tip(reason))
             self.scenes.addTopLevelItem(item)

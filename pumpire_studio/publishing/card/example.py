@@ -43,7 +43,7 @@ def _draw_pair(image: np.ndarray, ends: np.ndarray, text: str) -> None:
         for end in (first, second):
             cv2.circle(image, end, 9 << _SUBPIXEL_BITS, ink, weight, cv2.LINE_AA, _SUBPIXEL_BITS)
     (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.55, 1)
-    corner = ends.mean(axis=0) + np.array([-width / 2, height + 14])
+    corner = ends[ends[:, 1].argmax()] + np.array([-width / 2, height + 16])
     left, bottom = (
         np.clip(corner, (4, height + 4), (image.shape[1] - width - 4, image.shape[0] - 5)).astype(int).tolist()
     )

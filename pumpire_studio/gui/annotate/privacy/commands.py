@@ -93,6 +93,7 @@ class PrivacyCommands(QObject):
         except PumpireError as refusal:
             session.refused.emit(str(refusal))
             return
+        self._picked = frame, box
         # A box that has grown says little about the size of its thing.
         meant = [
             mark

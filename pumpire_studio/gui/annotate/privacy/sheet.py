@@ -55,8 +55,8 @@ class FaceSheet(QWidget):
             ("Dismiss it", commands.dismiss, ("face",)),
             ("Accept the mask", commands.accept, ("unsure",)),
             ("Not in view here", commands.gone, ("unsure", "mask")),
-            ("Remove the mask", commands.remove, ("unsure", "mask")),
-            ("Take the dismissal back", commands.remove, ("dismissed",)),
+            ("Remove it", commands.remove, ("unsure", "mask")),
+            ("Take it back", commands.remove, ("dismissed",)),
         ):
             self._buttons[_key_button(text, action)] = kinds
         self._next = _key_button("Next", commands.next)
@@ -98,7 +98,7 @@ class FaceSheet(QWidget):
             status, role = "Looking for faces…", "muted"
         else:
             found = any(commands.found.faces[frame] for frame in frames)
-            status, role = "Each face found has its answer." if found else "No face was found.", "good"
+            status, role = "Each face has its answer." if found else "No face was found.", "good"
         if mark and mark.kind == "unsure":
             advice = (
                 "The mask lost its thing here. Drag a box around that, or look through the marked frames and accept."
