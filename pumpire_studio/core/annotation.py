@@ -156,6 +156,11 @@ class Annotation(Stored):
         return self.approval is not None and self.approval.digest == self.digest()
 
     @property
+    def located_frames(self) -> list[int]:
+        """The recorded frames in which a sticker was surely seen."""
+        return [frame for frame in self.labels if not self.states(frame).isdisjoint(("manual", "confident"))]
+
+    @property
     def usable_frames(self) -> list[int]:
         """The chosen frames that a release takes: every sticker is located, and approval has answered any doubt."""
         allowed = {"manual", "confident", "doubtful"} if self.approved else {"manual", "confident"}

@@ -63,8 +63,9 @@ def count_states(states: list[str]) -> str:
 
 def as_text(shown: dict[str, Any]) -> str:
     points = [(frame["source_frame"], *point) for frame in shown["frames"] for point in frame["points"].items()]
+    reason = shown["status"] == "approved" and shown["override_reason"]
     rows = [
-        ("Status", shown["status"] + (f" ({shown['override_reason']})" if shown["override_reason"] else "")),
+        ("Status", shown["status"] + (f" ({reason})" if reason else "")),
         ("Frames", f"{len(shown['frames'])} chosen of {shown['recorded_frames']} recorded"),
         ("Labels", count_states([point["state"] for _, _, point in points])),
         ("Split", shown["split"] or "unknown"),

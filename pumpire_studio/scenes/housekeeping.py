@@ -59,8 +59,7 @@ def drop_damaged_frames(folder: Path, progress: Progress = silent) -> list[int]:
     with Scene(folder) as scene, locked(scene.folder):
         scene.reload()
         recording, annotation = scene.recording, scene.annotation
-        labelled = [number for number in recording.numbers if annotation.states(number) - {"hidden", "missing"}]
-        if damaged := recording.damaged(recording.numbers, progress, labelled):
+        if damaged := recording.damaged(recording.numbers, progress, annotation.located_frames):
             if not (sound := sorted(set(recording.numbers) - set(damaged))):
                 raise PumpireError(f"Every frame of {scene.name} is damaged; restore it from a copy.")
             if not set(damaged).isdisjoint(annotation.chosen):  # first, so that a kill leaves a scene that opens

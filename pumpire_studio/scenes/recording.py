@@ -276,7 +276,7 @@ class Recording:
         found = set()
         if labelled and "checksum" not in self._datasets:
             zeros = checksum(np.zeros(self._datasets["color"].shape[1:], np.uint8))
-            found = {number for number in labelled if self._checksums[number][0] == zeros}
+            found = {number for number in labelled if number in self and self._checksums[number][0] == zeros}
         unread = [number for number in numbers if any((name, number) not in self._sound for name in _IMAGES)]
         for number in counted(unread, "Checking the frames", progress) if unread else ():
             try:

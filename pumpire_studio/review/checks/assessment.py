@@ -46,7 +46,7 @@ def assess_quickly(recording: Recording, annotation: Annotation) -> Assessment:
 
 def assess(recording: Recording, annotation: Annotation, progress: Progress = silent) -> Assessment:
     try:
-        recording.verify(annotation.chosen, progress, labelled=annotation.usable_frames)
+        recording.verify(annotation.chosen, progress, labelled=annotation.located_frames)
         sensor, geometry = summarise_sensor(recording, annotation), survey(recording, annotation, progress)
         variety = Variety(geometry.range_ratio, geometry.view_angle_deg, _image_travel(recording, annotation))
         findings = Findings(
