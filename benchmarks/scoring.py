@@ -1,112 +1,146 @@
-"""Scoring at 64 frames × 720p, beside a plain np.load or cv2.imread loop. `python -m benchmarks.scoring [SCENES]`"""
+"""`score` at 64 frames × 720p, beside a plain loop, each as a whole command. `python -m benchmarks.scoring [SCENES]`"""
 
 import json
 import os
 import shutil
+import subprocess
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from benchmarks.commands import timed_command
 from benchmarks.figures import Figure, report, seconds
-from benchmarks.scenes import SCENES, WORKSPACE_KINDS, clip_for, make_workspace
-from pumpire_studio.scoring.evaluation.score import score_release
+from pumpire_studio.release.checksums import CHECKSUMS_FILE
+from pumpire_studio.simulation.simulator import SimulatedClip
+from tests.scoring.simulated import exact_landmarks, release_landmarks, repeat_scene, true_release
 
+SCENES, SCENES_IN_THE_WINDOW = 12, 1000
+_LANDMARKS = _CHORDS = 3000
 _MODEL_NOISE = 0.002  # a network's output has no flat stretches for a compressor to exploit
 
-Reader = Callable[[str, int, dict], tuple[np.ndarray, np.ndarray]]
-"""A frame's depth in metres and its K, from its scene's id, its position and its scene's JSON."""
+# Vectorised over chords, as anyone would write it. It makes no diagnosis, intervals or checks.
+_PLAIN_LOOP = """
+import json, sys
+from pathlib import Path
+import cv2, numpy as np
 
+def metrics(metres, covered, lengths):
+    kept = ~np.isnan(metres).all(axis=0)
+    metres, covered, lengths = metres[:, kept], covered[:, kept], lengths[kept]
+    ratios, counts = metres / lengths, np.isfinite(metres).sum(axis=0)
+    hits = [((np.maximum(ratios, 1 / ratios) < t) & covered).sum(axis=0) / counts for t in (1.05, 1.1, 1.25)]
+    logs = np.log(np.maximum(metres, 0.001) / lengths)
+    errors = [np.nanmean(abs(values), axis=0) for values in (ratios - 1, metres - lengths, logs)]
+    rsd = np.nanstd(metres, axis=0, ddof=1) / np.nanmean(metres, axis=0)
+    return [np.nanmean(values) for values in (*errors, rsd, *hits)]
 
-def _make_runs(scratch: Path, scenes: int) -> dict[str, Path]:
-    runs, rng = (
-        {"uncompressed": scratch / "uncompressed", "compressed": scratch / "compressed"},
-        np.random.default_rng(0),
-    )
-    for name, run in runs.items():
-        run.mkdir()
-        (run / "run.json").write_text(json.dumps({"name": name, "input": "image", "task": "estimation"}))
-    for index in range(min(scenes, len(WORKSPACE_KINDS))):
-        clip = clip_for(index)
-        noise = 1 + _MODEL_NOISE * rng.standard_normal((720, 1280), np.float32)
-        for run in runs.values():
-            (run / f"scene-{index}").mkdir()
-        for frame in range(len(clip)):
-            arrays = {"depth": clip.exact_depth(frame) * noise, "K": clip.info.intrinsics.matrix}
-            np.savez(runs["uncompressed"] / f"scene-{index}/{frame:06d}.npz", **arrays)
-            np.savez_compressed(runs["compressed"] / f"scene-{index}/{frame:06d}.npz", **arrays)
-    for index in range(len(WORKSPACE_KINDS), scenes):
-        for run in runs.values():
-            shutil.copytree(
-                run / f"scene-{index % len(WORKSPACE_KINDS)}", run / f"scene-{index}", copy_function=os.link
-            )
-    return runs
+def chords(depth, K, pixels, ends):
+    u, v = np.floor(np.nan_to_num(pixels) + 0.5).astype(int).T
+    z = depth[v, u]
+    points = np.column_stack([pixels, np.ones(len(z))]) @ np.linalg.inv(K).T * z[:, None]
+    return np.linalg.norm(points[ends[:, 0]] - points[ends[:, 1]], axis=1), (z[ends] > 0).all(axis=1)
 
-
-def _without_shortcuts(release: Path, copy: Path) -> Path:
-    """As another dataset would come: no checksums and no stored sensor values, so every image must be read."""
-    shutil.copytree(release, copy, copy_function=os.link, ignore=shutil.ignore_patterns("SHA256SUMS"))
-    return copy
-
-
-def _plain_error(release: Path, read: Reader) -> float:
-    errors = []
-    for name in json.loads((release / "manifest.json").read_bytes())["scenes"]:
-        scene = json.loads((release / "scenes" / name / "scene.json").read_bytes())
-        for index, frame in enumerate(scene["frames"]):
-            depth, matrix = read(name, index, scene)
-            rays = np.linalg.inv(matrix)
-            a, b = (depth[int(v + 0.5), int(u + 0.5)] * rays @ (u, v, 1) for u, v in frame["points"].values())
-            errors.append(abs(np.linalg.norm(a - b) / scene["pairs"][0]["length_m"] - 1))
-    return float(np.mean(errors))
-
-
-def _read_npz(run: Path, name: str, index: int, scene: dict) -> tuple[np.ndarray, np.ndarray]:
-    with np.load(run / name / f"{index:06d}.npz") as arrays:
-        return arrays["depth"], arrays["K"]
-
-
-def _read_png(release: Path, name: str, index: int, scene: dict) -> tuple[np.ndarray, np.ndarray]:
+release, found = Path(sys.argv[1]), {}
+for name in json.loads((release / "manifest.json").read_bytes())["scenes"]:
+    folder = release / "scenes" / name
+    scene = json.loads((folder / "scene.json").read_bytes())
+    labels = np.array([list(frame["points"].values()) for frame in scene["frames"]])
+    kinds = {"splits": (labels, np.array([[0, 1]]), np.array([scene["pairs"][0]["length_m"]]))}
+    if (folder / "landmarks.npz").exists():
+        stored = np.load(folder / "landmarks.npz")
+        points, ends = stored["points"], stored["chords"]
+        kinds["derived"] = stored["pixels"], ends, np.linalg.norm(points[ends[:, 0]] - points[ends[:, 1]], axis=1)
     camera = scene["intrinsics"]
-    matrix = np.array([[camera["fx"], 0, camera["cx"]], [0, camera["fy"], camera["cy"]], [0, 0, 1]])
-    depth = cv2.imread(str(release / "scenes" / name / "depth" / f"{index:06d}.png"), cv2.IMREAD_UNCHANGED)
-    return depth, matrix / scene["depth_scale"]  # scaling K spares the loop from converting the whole image
+    true_K = np.array([[camera["fx"], 0, camera["cx"]], [0, camera["fy"], camera["cy"]], [0, 0, 1]])
+    for run in sys.argv[2:]:
+        measured = {kind: [] for kind in kinds}
+        for frame in range(len(labels)):
+            if run == "sensor":
+                depth = cv2.imread(str(folder / f"depth/{frame:06d}.png"), cv2.IMREAD_UNCHANGED)
+                K = true_K / scene["depth_scale"]  # which spares converting the whole image
+            else:
+                with np.load(f"{run}/{name}/{frame:06d}.npz") as arrays:
+                    depth, K = arrays["depth"], arrays["K"]
+            for kind, (pixels, ends, _) in kinds.items():
+                measured[kind].append(chords(depth, K, pixels[frame], ends))
+        for kind, parts in measured.items():
+            metres, covered = map(np.array, zip(*parts))
+            found.setdefault(Path(run).name, {}).setdefault(kind, []).append(metrics(metres, covered, kinds[kind][2]))
+print(json.dumps({run: {kind: np.mean(rows, axis=0)[0] for kind, rows in by.items()} for run, by in found.items()}))
+"""
 
 
-def _side_by_side(title: str, release: Path, runs: list[Path], read: Reader, baseline: str) -> Figure:
-    errors = []
-    plain_s = seconds(lambda: errors.append(_plain_error(release, read)))
+def _make_run(folder: Path, clip: SimulatedClip, names: list[str], *, compressed: bool) -> Path:
+    (folder / names[0]).mkdir(parents=True)
+    (folder / "run.json").write_text(json.dumps({"name": folder.name, "input": "image", "task": "estimation"}))
+    noise = 1 + _MODEL_NOISE * np.random.default_rng(0).standard_normal((720, 1280), np.float32)
+    save = np.savez_compressed if compressed else np.savez
+    for frame in range(len(clip)):
+        save(
+            folder / names[0] / f"{frame:06d}.npz", depth=clip.exact_depth(frame) * noise, K=clip.info.intrinsics.matrix
+        )
+    for name in names[1:]:
+        shutil.copytree(folder / names[0], folder / name, copy_function=os.link)
+    return folder
 
-    def score() -> None:
-        board = score_release(release, runs)
-        errors.append(board.splits["all"][board.results.runs[-1].name].metrics["re"])
 
-    ours_s = seconds(score)
-    np.testing.assert_allclose(*errors, rtol=1e-6)
-    return Figure(title, ours_s, "s", plain_s, baseline)
+def _side_by_side(title: str, scratch: Path, release: Path, runs: list[Path]) -> Figure:
+    def plain() -> None:
+        command = [sys.executable, "-W", "ignore", "-c", _PLAIN_LOOP, release, "sensor", *runs]
+        expected.update(json.loads(subprocess.run(command, capture_output=True, check=True).stdout))
+
+    expected: dict[str, dict[str, float]] = {}
+    plain_s, results = seconds(plain), scratch / "results.json"
+    took, peak = timed_command(scratch, "score", release, *runs, "--report", results)
+    for run in json.loads(results.read_bytes())["runs"]:
+        for kind, error in expected[run["name"]].items():
+            np.testing.assert_allclose(run[kind]["all"]["re"], error, rtol=1e-5)
+    return Figure(f"`score` {title} ({peak:.0f} MB)", took, "s", plain_s, "plain loop")
+
+
+def _open_in_the_window(scratch: Path, release: Path) -> Iterator[Figure]:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ["XDG_CONFIG_HOME"] = str(scratch / "config")
+    from PySide6.QtWidgets import QApplication
+
+    from pumpire_studio.gui.scores.page import ScoresPage
+    from pumpire_studio.gui.widgets.tasks import stop_tasks
+
+    app, page, began = QApplication.instance() or QApplication([]), ScoresPage(), time.perf_counter()
+    page.show()
+    page.open_release(release)
+    for title, is_done in (
+        (f"Scores opens {SCENES_IN_THE_WINDOW:,} scenes", lambda: page.board),
+        ("and has checked their images, and scored derived chords", lambda: page.board.is_checked),
+    ):
+        while not is_done():
+            app.processEvents()
+            time.sleep(0.005)
+        yield Figure(title, time.perf_counter() - began, "s")
+    stop_tasks(page)
 
 
 def measure(scratch: Path, scenes: int = SCENES) -> Iterator[Figure]:
-    release, workspace = scratch / "release", make_workspace(scratch / "workspace", scenes)
-    timed_command(scratch, "export", workspace, release)
-    shutil.rmtree(workspace)
-    runs, foreign = _make_runs(scratch, scenes), _without_shortcuts(release, scratch / "foreign")
-    os.sync()
-    size, pngs = f"{scenes} scenes × 64 × 720p", partial(_read_png, release)
-    yield (sensor := _side_by_side(f"score the sensor, {size}", release, [], pngs, "cv2.imread loop"))
-    yield _side_by_side("score the sensor's PNGs, in a release from elsewhere", foreign, [], pngs, "cv2.imread loop")
-    for name, run in runs.items():
-        yield (alone := _side_by_side(f"score a run, {name}", release, [run], partial(_read_npz, run), "np.load loop"))
-        took, peak = timed_command(scratch, "score", release, run, "--json")
-        both = alone.baseline + sensor.baseline
-        yield Figure(f"`score` of the sensor and that run, {name}, whole command", took, "s", both, "both loops")
-        yield Figure(f"`score`, {name}, peak memory", peak, "MB")
-    for folder in (release, foreign, *runs.values()):
-        shutil.rmtree(folder)
+    """To spare the disk, every scene shares one scene's files, which the page cache then holds for both sides."""
+    clip = SimulatedClip("plain", seed=0, frames=64)
+    one = true_release(scratch / "one", {"scene": clip})
+    names = repeat_scene(one, taped := scratch / "taped", scenes)
+    release_landmarks(one, "scene", exact_landmarks(clip, _LANDMARKS, _CHORDS))
+    repeat_scene(one, release := scratch / "release", scenes)
+    repeat_scene(one, foreign := scratch / "foreign", scenes)
+    (foreign / CHECKSUMS_FILE).unlink()  # as another dataset would come, so that every image must be read
+    run = _make_run(scratch / "uncompressed", clip, names, compressed=False)
+    yield _side_by_side(f"of the sensor and a run, {scenes} scenes, tape only", scratch, taped, [run])
+    yield _side_by_side(f"with {_CHORDS:,} derived chords a scene", scratch, release, [run])
+    run = _make_run(scratch / "compressed", clip, names, compressed=True)
+    yield _side_by_side("with derived chords, of a compressed run", scratch, release, [run])
+    yield _side_by_side("with derived chords, of another dataset's sensor", scratch, foreign, [])
+    repeat_scene(one, large := scratch / "large", SCENES_IN_THE_WINDOW)
+    yield from _open_in_the_window(scratch, large)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,45 @@
-"""A release's leaderboards, with the way from a bad score to its scene and frame."""
+"""A release's scores: opening it, adding and making runs, and saving the report."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QPushButton, QStackedLayout, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QStackedWidget, QWidget
 
 from pumpire_studio.core.progress import Progress
-from pumpire_studio.gui.scores.drilldown import Drilldown
-from pumpire_studio.gui.scores.table import ScoresTable
+from pumpire_studio.gui.scores import memory
+from pumpire_studio.gui.scores.choice import Choice
+from pumpire_studio.gui.scores.plots_pane import PlotsPane
+from pumpire_studio.gui.scores.tables_pane import TablesPane, Views, views_of
 from pumpire_studio.gui.widgets.controls import ElidedLabel, button, column, plain_label, row, set_role, tell
 from pumpire_studio.gui.widgets.file_pickers import pick_folder, pick_new_file
 from pumpire_studio.gui.widgets.notice_page import NoticePage
-from pumpire_studio.gui.widgets.waiting import run_with_dialog
+from pumpire_studio.gui.widgets.tasks import LatestTask
+from pumpire_studio.gui.widgets.waiting import progress_text, run_with_dialog
 from pumpire_studio.publishing.verify import Verification, verify_release
-from pumpire_studio.scoring.evaluation.ranking import contest_of
+from pumpire_studio.release.reader import Release, is_release
 from pumpire_studio.scoring.evaluation.results import SENSOR
-from pumpire_studio.scoring.evaluation.score import score_release
+from pumpire_studio.scoring.evaluation.score import score_release, stated_scores
 from pumpire_studio.scoring.evaluation.scoreboard import Scoreboard
-from pumpire_studio.scoring.evaluation.standings import SPLITS
 from pumpire_studio.scoring.reports import output, tables
-from pumpire_studio.scoring.reports.analyses import analysis_tables
-from pumpire_studio.scoring.reports.cells import Table
 
 _MOST_LINES_TOLD = 8
 _REPORT_KINDS = {"html": "HTML report", "json": "JSON results", "csv": "CSV", "md": "Markdown", "tex": "LaTeX"}
+_WELCOME = "Export your approved scenes, or open anyone's release, to see how the sensor and any model score on it."
+_UNCHECKED = "These are the figures that the release states; its images, landmarks and runs are still being read."
+
+
+class _Scored(NamedTuple):
+    board: Scoreboard
+    views: Views
+    warnings: list[str]
+
+
+def _prepared(board: Scoreboard, faults: Sequence[str] = ()) -> _Scored:
+    return _Scored(board, views_of(board), [*faults, *board.warnings])
 
 
 class ScoresPage(QWidget):
@@ -35,18 +50,10 @@ class ScoresPage(QWidget):
         super().__init__(parent)
         self.release = Path.home()
         self.board: Scoreboard | None = None
-        self._other_tables: dict[str, Table] = {}
+        self._is_untouched = True
         self._title, self._subtitle = ElidedLabel("title"), ElidedLabel("muted")
-        self.status, self.notes = plain_label(role="warning", wrap=True), plain_label(role="muted", wrap=True)
-        self.view, self.table, self.drilldown = QComboBox(), ScoresTable("Scores"), Drilldown()
-        self.view.setAccessibleName("Table")
-        self.view.setMinimumWidth(230)
-        self.view.setMaxVisibleItems(20)
-        self.splits = QButtonGroup(self)
-        for index, split in enumerate(SPLITS):
-            self.splits.addButton(choice := QPushButton(split.capitalize()), index)
-            choice.setCheckable(True)
-            choice.setChecked(split == "all")
+        self.status, self.pane = plain_label(wrap=True), Choice({"tables": "Tables", "plots": "Plots"}, "tables")
+        self.tables, self.plots, self._checking = TablesPane(), PlotsPane(), LatestTask(self)
         self.buttons = {
             text: button(text, pressed, primary=text == "Add runs…")
             for text, pressed in (
@@ -58,101 +65,123 @@ class ScoresPage(QWidget):
             )
         }
         self._lay_out()
-        self.view.currentIndexChanged.connect(lambda: self._show_table())
-        self.splits.idClicked.connect(lambda: self._show_table())
-        self.table.row_chosen.connect(self._drill)
-        self.drilldown.frame_requested.connect(self.frame_requested)
+        self.pane.changed.connect(self._show_pane)
+        self.tables.run_chosen.connect(lambda run: self.buttons["Remove run"].setEnabled(run not in (None, SENSOR)))
+        self.tables.drilldown.frame_requested.connect(self.frame_requested)
+        for saved in (self.tables.drilldown.saved, self.plots.figure.saved):
+            saved.connect(self._say_saved)
+        self._checking.progressed.connect(self._say_progress)
+        self._checking.succeeded.connect(self._show)
+        self._checking.failed.connect(
+            lambda fault: self._say([f"These figures could not be checked. {fault}"], "error")
+        )
 
     def _lay_out(self) -> None:
         self.notice, scores, buttons = NoticePage(), QWidget(), list(self.buttons.values())
-        text = "Export your approved scenes, or open anyone's release, to see how the sensor and any model score on it."
-        self.notice.say("No release is open", text, {"Open a release…": self._choose_release})
+        self._welcome(_WELCOME)
         top = row(column(self._title, self._subtitle, spacing=2), *buttons[:3])
         top.setStretch(0, 1)
-        choices = row(self.view, *self.splits.buttons(), None, *buttons[3:])
-        parts = column(top, self.status, choices, self.table, self.notes, self.drilldown, spacing=10, margins=(16, 14))
-        parts.setStretchFactor(self.table, 4)
-        parts.setStretchFactor(self.drilldown, 5)
+        self._panes = QStackedWidget()
+        for pane in (self.tables, self.plots):
+            self._panes.addWidget(pane)
+        choices = row(row(self.pane, self.tables.choices, spacing=18), None, *buttons[3:])
+        parts = column(top, self.status, choices, self._panes, spacing=10, margins=(16, 14))
+        parts.setStretchFactor(self._panes, 1)
         scores.setLayout(parts)
         self._pages = QStackedLayout(self)
         for page in (self.notice, scores):
             self._pages.addWidget(page)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        QTimer.singleShot(0, self, self._reopen)  # whoever shows the page may be about to open a release in it
+
     def open_release(self, path: Path) -> None:
-        self._score("Scoring the sensor", Path(path), [], None)
+        """What the release states is shown at once, and the rest follows: for a thousand scenes, it takes a minute."""
+
+        def work(progress: Progress) -> _Scored:
+            if stated := stated_scores(path, progress):
+                return _prepared(stated)
+            return self._with_remembered_runs(Release(path).folder, progress)
+
+        self._is_untouched = False
+        run_with_dialog(self, "Opening the release", work, self._show)
 
     def add_runs(self, paths: list[Path]) -> None:
-        self._score("Scoring runs", self.release, paths, self.board)
+        release, onto = self.release, self.board if self.board and self.board.is_checked else None
+        runs = paths if onto else [*filter(Path.exists, memory.runs_of(release)), *paths]
+
+        def work(progress: Progress) -> _Scored:
+            return _prepared(score_release(release, runs, onto=onto, progress=progress))
+
+        run_with_dialog(self, "Scoring runs", work, self._show)
 
     def verify(self) -> None:
         run_with_dialog(self, "Verifying the release", partial(verify_release, self.release), self._tell_verdict)
 
     def save_report(self, path: Path) -> None:
         if board := self.board:
-            saved = partial(self._say, [f"Saved {path}."], "good")
-            run_with_dialog(
-                self, "Saving the report", lambda _: output.save(board, path, analyses=True), lambda _: saved()
-            )
 
-    def _score(self, title: str, release: Path, runs: list[Path], onto: Scoreboard | None) -> None:
-        def work(progress: Progress) -> tuple[Scoreboard, dict[str, Table]]:
-            return _with_tables(score_release(release, runs, onto=onto, progress=progress))
+            def work(progress: Progress) -> None:
+                output.save(board, path, analyses=True, progress=progress)
 
-        run_with_dialog(self, title, work, lambda scored: self._show_board(release, *scored))
+            run_with_dialog(self, "Saving the report", work, lambda _: self._say_saved(path))
 
-    def _show_board(self, release: Path, board: Scoreboard, other_tables: dict[str, Table]) -> None:
-        self.release, self.board, self._other_tables = release, board, other_tables
+    def _reopen(self) -> None:
+        if self._is_untouched and (release := memory.last_release()):
+            self._is_untouched = False
+            if is_release(release):
+                self.open_release(release)
+            else:
+                self._welcome(f"The last release is no longer at {release}. {_WELCOME}")
+
+    def _welcome(self, text: str) -> None:
+        self.notice.say("No release is open", text, {"Open a release…": self._choose_release})
+
+    @staticmethod
+    def _with_remembered_runs(release: Path, progress: Progress) -> _Scored:
+        return _prepared(*memory.score_remembered(release, memory.runs_of(release), progress))
+
+    def _show(self, scored: _Scored) -> None:
+        board = self.board = scored.board
+        self.release = board.folders.release
         self._title.setText(board.release.title)
         self._subtitle.setText(tables.subtitle(board))
-        self._say(board.warnings, "warning")
-        newest = board.results.runs[-1]
-        for index, split in enumerate(SPLITS):
-            self.splits.button(index).setEnabled(bool(board.splits[split]))
-        if not board.splits[SPLITS[self.splits.checkedId()]]:
-            self.splits.button(SPLITS.index("all")).setChecked(True)
-        with QSignalBlocker(self.view):
-            self.view.clear()
-            for setting in tables.shown_contests(board):
-                self.view.addItem(setting.capitalize(), setting)
-            self.view.insertSeparator(self.view.count())
-            self.view.addItems(list(other_tables))
-            self.view.setCurrentIndex(max(self.view.findData(contest_of(newest)), 0))
-        self._pages.setCurrentIndex(1)
-        self._show_table(newest.name)
-
-    def _show_table(self, run: str | None = None) -> None:
-        if self.board is None:
-            return
-        setting, run = self.view.currentData(), run or self._chosen_run()
-        for choice in self.splits.buttons():
-            choice.setVisible(bool(setting))
-        if setting:
-            table = tables.leaderboard(self.board, setting, SPLITS[self.splits.checkedId()])
+        self.buttons["Save report…"].setEnabled(board.is_checked)
+        self.pane.setEnabled(board.is_checked)
+        if board.is_checked:
+            self._checking.cancel()
+            self._say(scored.warnings, "warning")
+            self.plots.show_board(board)
+            memory.remember(board.folders)
         else:
-            table = self._other_tables[self.view.currentText()]
-        self.notes.setText(" ".join(table.notes))
-        self.notes.setVisible(bool(table.notes))
-        self.table.show_table(table, next((index for index, row in enumerate(table.rows) if row.run == run), 0))
+            self._checking.request(partial(self._with_remembered_runs, self.release))
+            self._say([_UNCHECKED], "muted")
+            self.pane.buttons["tables"].setChecked(True)
+        self._pages.setCurrentIndex(1)
+        self._show_pane()
+        self.tables.show_board(board, scored.views)
 
-    def _chosen_run(self) -> str | None:
-        index = self.table.currentIndex()
-        return self.table.table.rows[index.row()].run if index.isValid() else None
-
-    def _drill(self, index: int) -> None:
-        chosen = self.table.table.rows[index]
-        self.buttons["Remove run"].setEnabled(chosen.run not in (None, SENSOR))
-        self.drilldown.setVisible(chosen.run is not None)
-        if self.board and chosen.run:
-            self.drilldown.show_run(self.release, self.board, chosen.run, chosen.scenes or list(self.board.scenes))
+    def _show_pane(self) -> None:
+        has_tables = self.pane.chosen == "tables"
+        self._panes.setCurrentWidget(self.tables if has_tables else self.plots)
+        for control in (self.tables.choices, self.buttons["Remove run"]):
+            control.setVisible(has_tables)
 
     def _remove_run(self) -> None:
-        if self.board and (run := self._chosen_run()):
-            self._score("Removing the run", self.release, [], self.board.without([run]))
+        if (board := self.board) and (run := self.tables.chosen_run):
+            run_with_dialog(self, "Removing the run", lambda _: _prepared(board.without([run])), self._show)
 
     def _say(self, lines: list[str], role: str) -> None:
         self.status.setText("\n".join(_shortened(lines, 3)))
         self.status.setVisible(bool(lines))
         set_role(self.status, role)
+
+    def _say_saved(self, path: Path) -> None:
+        self._say([f"Saved {path}."], "good")
+
+    def _say_progress(self, stage: str, done: int, total: int) -> None:
+        if self._checking.busy:
+            self._say([f"{_UNCHECKED} {progress_text(stage, done, total)}"], "muted")
 
     def _tell_verdict(self, found: Verification) -> None:
         verdict = f"The release {found.verdict}."
@@ -169,12 +198,6 @@ class ScoresPage(QWidget):
 
     def _choose_report(self) -> None:
         pick_new_file(self, "Save the report", self.save_report, self.release.parent / "scores", _REPORT_KINDS)
-
-
-def _with_tables(board: Scoreboard) -> tuple[Scoreboard, dict[str, Table]]:
-    """The tables other than leaderboards, by title. Their statistics are too slow for the GUI thread."""
-    others = [*tables.tag_tables(board), *analysis_tables(board)]
-    return board, {table.title: table for table in others + tables.paper_tables(board) if table.rows}
 
 
 def _shortened(lines: list[str], most: int) -> list[str]:

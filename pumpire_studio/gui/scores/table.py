@@ -84,6 +84,9 @@ class ScoresTable(QTableView):
                 header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         self.selectRow(chosen)
 
+    def whole_height(self) -> int:
+        return self.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * len(self.table.rows) + 2 * self.frameWidth()
+
     def _announce(self, current: QModelIndex) -> None:
         if current.isValid():
             self.row_chosen.emit(current.row())

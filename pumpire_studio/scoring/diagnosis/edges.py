@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pumpire_studio.core.metrics import has_depth
 
 _WINDOWS_PER_ROW = 10
-_LEAST_STEP = 0.1  # in log depth
+_LEAST_STEP = 0.05  # in log depth
 _FEWEST_EDGES = 3
 # A narrow surface seen at a grazing angle looks like a smeared edge, but a smearing model has no sharp one.
 _SHARPEST_SHARE = 0.25

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pumpire_studio.core.metrics import Distances, mean_over_chords
+from pumpire_studio.core.metrics import DELTA_THRESHOLDS, Distances, mean_over_chords
 from pumpire_studio.scoring.diagnosis.edges import edge_width_px
 from pumpire_studio.scoring.diagnosis.records import Bin, FrameFigures, SceneDiagnosis, column
 from pumpire_studio.scoring.diagnosis.sightings import Sightings
 
 _BINS_PER_OCTAVE = 2
 _FARTHEST_LOG = 15.0
+_STICKER_MISS = np.log(DELTA_THRESHOLDS["delta_1.10"])
 
 
 class AtLandmarks(NamedTuple):
@@ -22,6 +23,8 @@ class AtLandmarks(NamedTuple):
     distances: Distances
     """Each span's."""
     scanlines: np.ndarray | None
+    sticker_ratios: np.ndarray
+    """Predicted over true depth: 0 where the one is missing, and NaN where the other is."""
 
 
 def diagnose_tape(
@@ -54,11 +57,13 @@ def with_landmarks(
     logs = _logs(ratios)
     view_logs = _medians(logs, views, len(sightings.seen))
     scale, view_scales = float(np.exp(median(logs) or 0)), np.exp(view_logs)
+    sticker_logs = np.abs(_logs(predicted.sticker_ratios[np.isfinite(predicted.sticker_ratios)] / scale))
     diagnosis = diagnosis.but(
         depth_ratio=scale,
         re_rescaled=float(np.abs(taped.metres / scale / lengths_m - 1).mean()),
         flicker=float(np.nanmean(np.abs(view_logs - np.log(scale)))),
         scatter=float(np.abs(logs - view_logs.take(views)).mean()),
+        sticker_misses=float(np.mean(sticker_logs > _STICKER_MISS)) if sticker_logs.size else None,
         edge_width_px=None if predicted.scanlines is None else edge_width_px(predicted.scanlines),
         by_range=_bins(np.log(true_depths), ratios, logs),
         frames=diagnosis.frames.but(

@@ -59,6 +59,8 @@ class SceneDiagnosis(Record):
     """How far a landmark's depth ratio is from its frame's, on average."""
     holes: float | None = None
     """The share of landmarks without a predicted depth."""
+    sticker_misses: float | None = None
+    """The share of the stickers' depths that are missing, or miss δ1.10 even once rescaled."""
     edge_width_px: float | None = None
     by_range: tuple[Bin, ...] = ()
     """Of depth at the landmarks."""

@@ -63,6 +63,7 @@ class Diagnosis:
     flicker: float | None
     scatter: float | None
     holes: float | None
+    sticker_misses: float | None
     edge_width_px: float | None
     range_trend: RangeTrend | None
     by_range: list[Bin]
@@ -93,6 +94,7 @@ def summarise(scenes: Sequence[SceneEvidence]) -> Diagnosis:
         flicker=mean("flicker"),
         scatter=mean("scatter"),
         holes=mean("holes"),
+        sticker_misses=mean("sticker_misses"),
         edge_width_px=median(known("edge_width_px")),
         range_trend=_range_trend([part.by_range for part in parts if part.by_range]),
         by_range=_pooled(part.by_range for part in parts),

@@ -15,7 +15,7 @@ WIDEST_SHARP_EDGE_PX = 5  # a map of half the frame's size has edges of up to 4 
 MOST_UNEXPLAINED_RE = 0.05
 _MOST_OTHER_CLAUSES = 3
 
-Fault = Literal["scale", "focal", "range", "scene-scale", "flicker", "shape", "holes", "edges", "unexplained"]
+Fault = Literal["scale", "focal", "range", "scene-scale", "flicker", "shape", "holes", "edges", "outliers"]
 
 
 @dataclass(frozen=True)
@@ -32,27 +32,24 @@ def judge(scenes: Sequence[SceneEvidence]) -> Verdict:
     scale = figures.depth_ratio or taped_ratio(scenes, with_dataset_k=True)
     if not scale:
         return Verdict(figures, ["holes"], None, "It has no depth at the stickers, so there is nothing to diagnose.")
-    undoable, others = _undoable_faults(figures, scale), _other_faults(figures)
-    listed, re_corrected = list(others.values())[:_MOST_OTHER_CLAUSES], None
+    undoable, others, error = _undoable_faults(figures, scale), _other_faults(figures), printed("re", figures.re)
+    remaining, re_corrected = _joined(list(others.values())[:_MOST_OTHER_CLAUSES]), None
+    checked = ("depths" if figures.depth_ratio else "lengths") + (
+        " and the focal length" if figures.focal_ratio else ""
+    )
     if undoable:
         re_corrected = corrected_re(scenes, scale if "scale" in undoable else 1, with_dataset_k="focal" in undoable)
-        before, after = printed("re", figures.re), printed("re", re_corrected)
-        change = f"{'falls' if re_corrected < figures.re else 'rises'} from {before} to {after}"
-        sentence = (
-            f"{_joined(list(undoable.values()))}; with {'that' if len(undoable) == 1 else 'both'} corrected, "
-            f"RE {change if before != after else f'stays at {after}'}{f', but {_joined(listed)}' if listed else ''}"
-        )
+        undone = "that" if len(undoable) == 1 else "both"
+        sentence = f"{' and '.join(undoable.values())}; with {undone} corrected, RE {_change(figures.re, re_corrected)}"
+        sentence += f", but {remaining}" if remaining else ""
     elif others:
-        sentence = f"{_joined(listed)}; RE is {printed('re', figures.re)}"
+        sentence = f"{remaining}; RE is {error}"
+    elif figures.re > MOST_UNEXPLAINED_RE:
+        others["outliers"] = _outliers(figures)
+        sentence = f"{checked} are typically right, yet RE is {error}: {others['outliers']}"
     else:
-        right = "depths" if figures.depth_ratio else "lengths"
-        right += " and the focal length" if figures.focal_ratio else ""
-        right += f" are {'typically ' * (figures.re > MOST_UNEXPLAINED_RE)}right to within {RATIO_TOLERANCE:.0%}"
-        if figures.re > MOST_UNEXPLAINED_RE:
-            others["unexplained"] = ""
-            sentence = f"{right}, yet RE is {printed('re', figures.re)}, so look at the stickers in its worst frames"
-        else:
-            sentence = f"no fault found: {right}, and RE is {printed('re', figures.re)}"
+        sentence = f"no fault found: {checked} are right to within {RATIO_TOLERANCE:.0%}, and RE is {error}"
+        sentence += " (edges are unchecked)" if figures.depth_ratio and not figures.edge_width_px else ""
     unchecked = "" if figures.depth_ratio else " (without landmarks, range, shape and edges are unchecked)"
     return Verdict(figures, [*undoable, *others], re_corrected, f"{sentence[0].upper()}{sentence[1:]}{unchecked}.")
 
@@ -91,9 +88,20 @@ def _other_faults(figures: Diagnosis) -> dict[Fault, str]:
     return {fault: text for _, fault, text in sorted(sized, reverse=True)}
 
 
+def _outliers(figures: Diagnosis) -> str:
+    if figures.sticker_misses:
+        return f"{max(figures.sticker_misses, 0.01):.0%} of the depths at the stickers are missing or over 10% off"
+    return "the error differs from frame to frame"
+
+
 def _range_fault_size(figures: Diagnosis) -> float:
     size = figures.range_trend.size if figures.range_trend else 0
     return size if size > SPREAD_TOLERANCE else 0
+
+
+def _change(before: float, after: float) -> str:
+    old, new = printed("re", before), printed("re", after)
+    return f"stays at {old}" if old == new else f"{'falls' if after < before else 'rises'} from {old} to {new}"
 
 
 def _excess(bias: float) -> str:
@@ -101,4 +109,4 @@ def _excess(bias: float) -> str:
 
 
 def _joined(clauses: list[str]) -> str:
-    return " and ".join(clauses) if len(clauses) < 3 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
+    return ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))

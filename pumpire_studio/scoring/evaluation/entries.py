@@ -28,7 +28,9 @@ def earlier_runs(saved: Results, truth: Truth, source: object) -> list[RunResult
     for run in runs:
         for scene in truth.scenes:
             counts = [sum(len(unit.frames) for unit in scene.units(run.input))] * len(scene.facts.pairs)
-            if scene.name not in run.scenes or list(map(len, run.scenes[scene.name].distances_m)) != counts:
+            result = run.scenes.get(scene.name)
+            stickers = result.diagnosis.sticker_depths_m if result and result.diagnosis else scene.facts.stickers
+            if not result or list(map(len, result.distances_m)) != counts or {*stickers} != {*scene.facts.stickers}:
                 raise PumpireError(f"{source} lacks some of {run.name}'s results for scene {scene.name}.")
     if saved.release.landmarks_checksum == truth.facts.landmarks_checksum:
         return runs

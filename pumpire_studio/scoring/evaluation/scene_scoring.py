@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from pumpire_studio.core.camera import nearest_pixel
 from pumpire_studio.core.metrics import Distances, Metrics, chord_metrics, has_depth, measure_pairs, scene_metrics
 from pumpire_studio.release.landmarks import Landmarks
 from pumpire_studio.release.reader import Release
@@ -27,13 +26,16 @@ class SceneScorer:
         self._scene, self._pool = scene, pool
         self._released = release.scene(scene.name) if scene.landmarks_checksum else None
         self._landmarks = self._released.landmarks() if self._released else None
+        self._sticker_depths = np.full(scene.sensor_m.shape, np.nan)
+        if self._landmarks:
+            self._sticker_depths = sticker_depths(self._landmarks, scene.positions, scene.camera.matrix)
         self._sightings: dict[Input, Sightings] = {}
 
     def facts(self) -> SceneFacts:
         scene, landmarks = self._scene, self._landmarks
         if landmarks is None:
             return scene.facts
-        depths = map(column, sticker_depths(landmarks, scene.positions, scene.camera.matrix).T)
+        depths = map(column, self._sticker_depths.T)
         return scene.facts.but(
             derived_chords=len(self._seen_by(landmarks, "image").counts),
             sticker_depths_m=dict(zip(scene.facts.stickers, depths, strict=True)),
@@ -80,7 +82,10 @@ class SceneScorer:
         if self._landmarks and landmark_depths is not None:
             sightings = self._seen_by(self._landmarks, input)
             sighted = sightings.pick(landmark_depths)
-            predicted = AtLandmarks(sightings, sighted, sightings.distances(sighted, matrices), scanlines)
+            sticker_ratios = np.where(has_depth(depths), depths, 0) / self._sticker_depths[self._frames(input)]
+            predicted = AtLandmarks(
+                sightings, sighted, sightings.distances(sighted, matrices), scanlines, sticker_ratios
+            )
             diagnosis = with_landmarks(diagnosis, taped, facts.lengths_m, predicted)
             if sightings.counts.size:
                 result = result.but(derived=chord_metrics(predicted.distances, sightings.lengths_m, sightings.counts))
@@ -102,12 +107,10 @@ class SceneScorer:
             return None
         if self._scene.as_exported and landmarks.sensor_depth is not None:
             return landmarks.sensor_depth * self._scene.depth_scale
-
-        def read(frame: int) -> np.ndarray:
-            columns, rows = nearest_pixel(np.nan_to_num(landmarks.pixels[frame])).T
-            return released.depth(frame)[rows, columns]
-
-        return np.array(list(self._pool.map(read, range(len(released))))) * self._scene.depth_scale
+        if not landmarks.seen.any():
+            return landmarks.depths
+        units = self._pool.map(released.depth_at, range(len(released)), np.nan_to_num(landmarks.pixels))
+        return np.array(list(units)) * self._scene.depth_scale
 
 
 def frame_matrices(readout: Readout, landmark_depths: np.ndarray | None, source: object) -> np.ndarray:

@@ -52,6 +52,11 @@ class Scoreboard(Standings):
         self.results, self.release = results, results.release
         self.folders, self.release_warnings = folders, release_warnings
 
+    @property
+    def is_checked(self) -> bool:
+        """False for `stated_scores`."""
+        return bool(self.release.checksum)
+
     @cached_property
     def derived(self) -> Standings:
         """The same on derived chords, over the scenes that have any, for the runs that were read at them all."""

@@ -35,6 +35,7 @@ class Table:
     text_columns: int = 1
     """The columns after these hold numbers."""
     notes: list[str] = field(default_factory=list)
+    is_derived: bool = False
 
 
 def titled(board: Standings, title: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from pumpire_studio.scoring.reports.cells import run_label
 from pumpire_studio.scoring.reports.saving import MADE_BY
 from pumpire_studio.scoring.runs.format import read_run
 from pumpire_studio.scoring.runs.reading import read_map, read_scene
+
+Aspect = Literal["errors", "depth", "above"]
+"""What a picture shows of a prediction."""
 
 _VERTEX = np.dtype([("xyz", "<f4", 3), ("rgb", "u1", 3)])
 
@@ -59,12 +63,26 @@ class FramePrediction:
     why_no_map: str = ""
 
 
-def read_frame(
-    board: Scoreboard, scene: str, scores: dict[str, FrameScore]
-) -> tuple[FrameTruth, list[FramePrediction]]:
+class Frame(NamedTuple):
+    truth: FrameTruth
+    runs: list[FramePrediction]
+    sensor: FramePrediction
+
+
+def read_frame(board: Scoreboard, scene: str, scores: dict[str, FrameScore]) -> Frame:
     """`scores` are of one pair in one frame, by run."""
-    reader = _FrameReader(board, scene, next(iter(scores.values())))
-    return reader.truth, [reader.prediction(run, score) for run, score in scores.items()]
+    first = next(iter(scores.values()))
+    reader, sensed = _FrameReader(board, scene, first), counterpart(board, SENSOR, scene, first)
+    runs = [reader.prediction(run, score) for run, score in scores.items()]
+    return Frame(reader.truth, runs, reader.prediction(SENSOR, sensed))
+
+
+def counterpart(board: Scoreboard, run: str, scene: str, score: FrameScore) -> FrameScore:
+    """Another run's prediction of the same pair in the same frame, and in the same group if it has groups."""
+    same = [each for each in board.frames(run, scene) if (each.frame, each.pair) == (score.frame, score.pair)]
+    if not same:
+        raise PumpireError(f"This frame is in no video group, so {run} has no prediction for it.")
+    return next((each for each in same if each.group == score.group), same[0])
 
 
 class _FrameReader:

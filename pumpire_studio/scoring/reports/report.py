@@ -40,9 +40,8 @@ def render_report(board: Scoreboard, *, paper: bool, metric: str, progress: Prog
         sensor=SENSOR,
         contests=contests,
         derived_tables=[
-            tables.leaderboard(board.derived, contest, split)
+            [tables.leaderboard(board.derived, contest, split) for split in tables.shown_splits(board.derived)]
             for contest in derived
-            for split in tables.shown_splits(board.derived)
         ],
         derived_plots=[error_plot(board.derived, contest) for contest in derived],
         diagnosis_tables=[diagnoses.by_run(board, split, with_sentences=False) for split in tables.shown_splits(board)],

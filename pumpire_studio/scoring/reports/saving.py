@@ -15,6 +15,7 @@ MADE_BY = "Scored by Pumpire Studio"
 
 _SCENE_FILES = ("frames.h5", "annotation.json")
 _TELLING_NAMES = {MANIFEST_FILE, RUN_FILE, "scene.json", *_SCENE_FILES}
+_LONGEST_FILE_STEM = 80
 _TELLING_BYTES = 2**16
 _OUR_OUTPUT = re.compile(rb'"pumpire-results"|release_checksum|hard scenes; .*checksum|' + MADE_BY.encode())
 _OUR_DATA = re.compile(rb'"format":\s*"pumpire-(?!results)')
@@ -31,6 +32,12 @@ def check_destination(path: Path) -> None:
         raise PumpireError(f"{path} belongs to {owner}, and is never overwritten; choose another name.")
     if _OUR_DATA.search(ends) and not _OUR_OUTPUT.search(ends):
         raise PumpireError(f"{path} holds Pumpire Studio's own data, and is never overwritten; choose another name.")
+
+
+def file_stem(title: str) -> str:
+    """Safe in a file name and in LaTeX's \\includegraphics."""
+    words = re.findall(r"[^\W_]+", folded(title).replace("δ", "delta").replace("'", ""))
+    return "-".join(words)[:_LONGEST_FILE_STEM]
 
 
 def write_output(path: Path, content: bytes) -> None:

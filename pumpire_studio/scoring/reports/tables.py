@@ -18,7 +18,7 @@ Breakdown = Literal["split", "environment", "surface", "scene", "frame", "range"
 def subtitle(board: Scoreboard) -> str:
     release, counts = board.release, {split: len(scenes) for split, scenes in board.subsets("split").items()}
     flags = "".join(f"{flag}; " for flag in ("draft", "simulated") if getattr(release, flag))
-    checksum = f"checksum {release.checksum[:12]}" if release.checksum else "not checked yet"
+    checksum = f"checksum {release.checksum[:12]}" if board.is_checked else "not checked yet"
     return f"{counts['normal']} normal and {counts['hard']} hard scenes; {flags}{checksum}"
 
 
@@ -74,12 +74,12 @@ def leaderboard(board: Standings, contest: str, split: str) -> Table:
         rows.append(Row(cells, best, reference=name == SENSOR, run=name, scenes=scenes))
     notes = mark_notes(board.runs[name] for name in names)
     if len(ranked) < len(names):
-        notes.append("A run with under 99% coverage gets no rank; turn its model's masking off.")
+        notes.append("A run with under 99% coverage gets no rank; turn its model's masking and cropping off.")
     size = counted_noun(len(scenes), "scene")
     if board.is_derived:
         size += f", {counted_noun(sum(board.scenes[scene].derived_chords for scene in scenes), 'chord')}"
     title = titled(board, f"{contest}, {split} ({size})")
-    return Table(title, ["Run", *FIGURE_TITLES, "RE 95% CI", "Rank"], rows, notes=notes)
+    return Table(title, ["Run", *FIGURE_TITLES, "RE 95% CI", "Rank"], rows, 1, notes, board.is_derived)
 
 
 def tag_tables(board: Scoreboard) -> list[Table]:
@@ -103,7 +103,7 @@ def by_tag(board: Standings, facet: Facet) -> Table:
         if (summary := board.summary(name, scenes))
     ]
     header = [facet.capitalize(), "Run", "Scenes", *FIGURE_TITLES, "RE 95% CI"]
-    return Table(titled(board, f"by {facet}"), header, rows, 2, mark_notes(board.runs.values()))
+    return Table(titled(board, f"by {facet}"), header, rows, 2, mark_notes(board.runs.values()), board.is_derived)
 
 
 def by_scene(board: Standings) -> Table:

@@ -204,6 +204,7 @@ def test_runs_with_one_name_are_told_apart(plain, tmp_path):
     assert list(score_release(plain, [*runs, runs[0] / "run.json"]).runs) == ["sensor", "m", "m (b)", "sensor (c)"]
 
 
+@pytest.mark.slow
 def test_scoring_loads_no_qt_camera_sdk_or_torch(release, tmp_path):
     run, report = hand_made_run(tmp_path / "run", release), tmp_path / "report.html"
     command = [

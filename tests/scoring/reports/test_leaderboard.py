@@ -151,6 +151,7 @@ def test_names_stay_text_in_markdown_and_latex(board, tmp_path):
     assert r"\textbf{0.000}" in latex
 
 
+@pytest.mark.slow
 def test_the_report_is_self_contained_and_keeps_names_as_text(board, tmp_path):
     tags, links, texts = [], [], []
 

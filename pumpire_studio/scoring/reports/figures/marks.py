@@ -29,7 +29,8 @@ def look(index: int, *, joined: bool = True) -> dict[str, Any]:
 
 def run_look(board: Standings, run: str, *, joined: bool = True) -> dict[str, Any]:
     """The same in every plot, with its label."""
-    own = look(list(board.runs).index(run) - 1, joined=joined)
+    by_contest = [*(name for entrants in board.contests.values() for name in entrants), SENSOR]
+    own = look(by_contest.index(run), joined=joined)
     if run == SENSOR:
         own |= {"color": GREY, "marker": "D", "linestyle": ":" if joined else "none"}
     return own | {"label": short_label(board, run)}
