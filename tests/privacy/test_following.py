@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.privacy.actions import accept_mask, mask_scene, remove_mask
 from pumpire_studio.privacy.boxes import area, grown
 from tests.privacy.support import leaks, portrait_scene, walk, warnings
-from tests.support import stored, studio
+from tests.support import CAMERA, stored, studio, wall_scene
 
 
 @pytest.mark.parametrize(
@@ -103,3 +105,15 @@ def test_the_command(tmp_path):
     assert ("Mask 1: from frame 6" in done.stdout, "not screened for faces" in done.stderr) == (True, True)
     assert leaks(stored(tmp_path / "street"), faces) == []
     assert "go together" in studio("mask", tmp_path / "street", "--box", "1,1,9,9").stderr
+
+
+@settings(max_examples=12)
+@given(st.integers(4, 90), st.integers(4, 90), st.integers(0, 3), st.data())
+def test_any_box_on_any_image_stays_where_it_was_drawn(tmp_path_factory, width, height, frame, data):
+    x0, y0 = data.draw(st.integers(0, width - 4)), data.draw(st.integers(0, height - 4))
+    box = x0, y0, data.draw(st.integers(x0 + 4, width)), data.draw(st.integers(y0 + 4, height))
+    camera = CAMERA.but(width=width, height=height)
+    folder = wall_scene(tmp_path_factory.mktemp("noise") / "wall", (1000,) * 4, camera=camera)
+    (mask,) = mask_scene(folder, frame, box).masks
+    assert mask.box(frame) == box
+    assert all(x1 <= width and y1 <= height for _, _, x1, y1 in mask.followed.values())

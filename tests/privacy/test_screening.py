@@ -1,4 +1,5 @@
 import cv2
+import numpy as np
 import pytest
 
 from pumpire_studio.core.errors import Cancelled, PumpireError
@@ -73,3 +74,8 @@ def test_screening_that_could_not_run_says_so(tmp_path):
     assert (concern.code, concern.level) == ("faces-unscreened", "note")
     with pytest.raises(PumpireError, match="face detector cannot be read"):
         mask_faces(tmp_path / "street")
+
+
+@pytest.mark.parametrize("size", [(1, 1), (48, 64), (5, 2000)])
+def test_any_size_of_image_can_be_screened(face_model, size):
+    assert FaceDetector(face_model.read_bytes()).find(np.zeros((*size, 3), np.uint8)) == []
