@@ -11,8 +11,10 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.labels import Label
 from pumpire_studio.review.actions import exclude_frames
 from pumpire_studio.review.edits import frame_edits, label_edits
+from pumpire_studio.review.tracking import track_scene
 from pumpire_studio.scenes.choice import choose_frames
-from tests.support import labelled_scene, stored
+from tests.clips import first_clicks
+from tests.support import labelled_scene, simulated_scene, stored
 
 SEEN = Label(position=(1, 1), origin="builtin")
 NUMBERS = range(300)
@@ -94,3 +96,15 @@ def test_frames_that_make_no_sense_exclude_nothing(tmp_path, text, cause):
 def test_printed_frames_read_back(frames):
     spans = frame_edits.parse_frames(frame_edits.format_frames(frames))
     assert {frame for first, last in spans for frame in range(first, (last or first) + 1)} == frames
+
+
+@pytest.mark.slow
+def test_a_stray_click_leaves_no_trace_once_its_frame_is_excluded(tmp_path):
+    clip = simulated_scene(folder := tmp_path / "desk", frames=90)
+    track_scene(folder, 0, first_clicks(clip))
+    track_scene(folder, 50, {"A": (30, 240)})
+    exclude_frames(folder, 50)
+    annotation = track_scene(folder)
+    assert (len(annotation.usable_frames), np.diff(annotation.chosen).max() < 6) == (64, True)
+    for frame in annotation.chosen:
+        assert annotation.position(frame, "A") == pytest.approx(clip.truth(frame)["A"].position, abs=1)
