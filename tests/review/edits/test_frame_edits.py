@@ -105,6 +105,7 @@ def test_a_stray_click_leaves_no_trace_once_its_frame_is_excluded(tmp_path):
     track_scene(folder, 50, {"A": (30, 240)})
     exclude_frames(folder, 50)
     annotation = track_scene(folder)
-    assert (len(annotation.usable_frames), np.diff(annotation.chosen).max() < 6) == (64, True)
+    assert len(annotation.usable_frames) == 64
+    assert np.diff(sorted((*annotation.chosen, *annotation.excluded))).max() <= 3
     for frame in annotation.chosen:
         assert annotation.position(frame, "A") == pytest.approx(clip.truth(frame)["A"].position, abs=1)
