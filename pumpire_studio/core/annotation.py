@@ -156,6 +156,11 @@ class Annotation(Stored):
         return self.approval is not None and self.approval.digest == self.digest()
 
     @property
+    def overridden(self) -> tuple[str, ...]:
+        """The codes of the checks that the approval answers, for as long as it holds."""
+        return self.approval.overridden if self.approval and self.approval.overridden and self.approved else ()
+
+    @property
     def located_frames(self) -> list[int]:
         """The recorded frames in which a sticker was surely seen."""
         return [frame for frame in self.labels if not self.states(frame).isdisjoint(("manual", "confident"))]

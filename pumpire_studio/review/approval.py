@@ -18,9 +18,9 @@ def approve(annotation: Annotation, assessment: Assessment, reason: str | None =
         raise PumpireError(f"Cannot approve: {' '.join(blockers)}")
     reason = (reason or "").strip()
     warnings = [check for check in assessment.checks if check.level == "warning"]
-    if not reason and annotation.approval and annotation.approved:
+    if not reason and annotation.approved:
         # It stands, unless a check has since been added, or has found something that the approval does not cover.
-        warnings = [check for check in warnings if check.code not in annotation.approval.overridden]
+        warnings = [check for check in warnings if check.code not in annotation.overridden]
         if not warnings:
             return annotation
     if warnings and not reason:

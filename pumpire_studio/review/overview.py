@@ -55,6 +55,8 @@ class SceneSummary(Record):
     """How near and how far the sensor found the stickers."""
     checks: tuple[Check, ...] = ()
     """The gravest first, without those that the approval's reason answers."""
+    overridden: tuple[str, ...] = ()
+    """The codes of those."""
     fully_checked: bool = False
     """Whether `checks` has those that need the images, which run when a scene is opened, shown or approved."""
     notes: str = ""
@@ -97,7 +99,7 @@ def summarise(folder: Path, recording: Recording, annotation: Annotation) -> Sce
         checks = gather_checks(recording, annotation, sensor, findings)
     except (DamagedFrames, OSError) as error:
         return _faulty(folder, error)
-    answered = annotation.approval.overridden if annotation.approval and annotation.approved else ()
+    answered = annotation.overridden
     return SceneSummary(
         folder=folder,
         status=status_of(annotation, checks),
@@ -106,6 +108,7 @@ def summarise(folder: Path, recording: Recording, annotation: Annotation) -> Sce
         lengths_m=tuple(pair.length_m for pair in annotation.pairs),
         range_m=sensor.range_m,
         checks=tuple(check for check in checks if check.code not in answered),
+        overridden=answered,
         fully_checked=findings is not None,
         notes=annotation.notes,
         look_again=annotation.look_again,
@@ -149,7 +152,8 @@ def as_line(scene: SceneSummary, name_width: int) -> str:
     lengths = ", ".join(format_length(length) for length in scene.lengths_m if length)
     ranges = "{:.1f}–{:.1f} m".format(*scene.range_m) if scene.range_m else ""
     codes = dict.fromkeys(f"[{c.code}]" for c in scene.checks if c.level == "warning" or c.code == "look-again")
-    remarks = scene.fault or " ".join(filter(None, [", ".join(scene.tags), *codes]))
+    despite = f"despite {', '.join(scene.overridden)}" if scene.overridden else ""
+    remarks = scene.fault or " ".join(filter(None, [", ".join(scene.tags), *codes, despite]))
     figures = f"{lengths:>9} {ranges:>11} {format_size(scene.disk_bytes):>8}"
     return f"{scene.status:14} {scene.split or '':7} {scene.folder.name:{name_width}}  {figures}  {remarks}".rstrip()
 

@@ -58,7 +58,7 @@ def test_the_slow_checks_are_listed_once_they_have_run_and_until_the_labels_or_t
     tag_scenes(folder, "outdoor")
     assert warnings() == (True, ["tape-mismatch"])
     approve_scene(folder, "Measured twice")
-    assert warnings() == (True, [])
+    assert (warnings(), read_summary(folder).overridden) == ((True, []), ("tape-mismatch",))
     set_scene(folder, "70 cm")
     assert warnings() == (False, [])
 
