@@ -28,6 +28,7 @@ from pumpire_studio.gui.workspace.main_window import MainWindow
 from pumpire_studio.scenes.scene import create_scene
 from pumpire_studio.simulation.simulator import SimulatedClip
 from tests.clips import tracked_scene
+from tests.support import labelled_scene
 
 _START_UP = """
 import os
@@ -129,9 +130,13 @@ def _release_a_workspace(watch: Stopwatch, workspace: Path, title: str) -> Itera
     window.show_page(page)
     scored = watch.until_ms(lambda: page.open_release(release), lambda: page.release == release)
     yield Figure(f"{title}: Scores opens the release", scored, "ms")
-    changes = [watch.painted_ms(partial(page.view.setCurrentIndex, index)) for index in (page.view.count() - 1, 0)]
+    watch.until_ms(lambda: None, lambda: page.board.is_checked)
+    changes = [
+        watch.painted_ms(partial(page.tables.view.setCurrentIndex, index))
+        for index in (page.tables.view.count() - 1, 0)
+    ]
     yield Figure(f"{title}: Scores shows another table", max(changes), "ms")
-    steps = [watch.painted_ms(partial(page.drilldown.scenes.selectRow, index)) for index in range(1, 21)]
+    steps = [watch.painted_ms(partial(page.tables.drilldown.scenes.selectRow, index)) for index in range(1, 21)]
     yield Figure(f"{title}: Scores steps to the next scene, median", np.median(steps), "ms")
     window.workspace.open(workspace.parent)
     shutil.rmtree(release)
@@ -183,12 +188,13 @@ def measure(scratch: Path) -> Iterator[Figure]:
             watch, scratch / "large" / "desk", SimulatedClip("plain", 41, 300), "720p, 300 frames"
         )
         yield from _open_the_rest(watch)
-    if "table" in parts or "release" in parts:
-        tracked_scene(small := scratch / "small" / "desk", SimulatedClip("plain", 42, 300, 256, 144))
     if "table" in parts:
+        tracked_scene(small := scratch / "small" / "desk", SimulatedClip("plain", 42, 300, 256, 144))
         yield from _list_a_workspace(watch, copies(small, scratch / "listed", 1000), "1,000 scenes")
     if "release" in parts:
-        yield from _release_a_workspace(watch, copies(small, scratch / "released", 100), "100 scenes")
+        for index in range(100):  # each its own recording, since a release leaves copies out
+            labelled_scene(scratch / "released" / f"scene-{index}", [1000] * 64)
+        yield from _release_a_workspace(watch, scratch / "released", "100 tiny scenes")
     if "long" in parts:
         clip = SimulatedClip("plain", 43, 3000, 480, 270)
         yield from _label_a_scene(watch, scratch / "long" / "desk", clip, "480×270, 3,000 frames")

@@ -21,6 +21,7 @@ _NEXT_STEPS = {
     "has faces": ("A face or a mask needs an answer before this scene is released. J goes to it.", "warning"),
     "has warnings": ("A check, on the right, has a warning. Mend its cause, or press G and give a reason.", "warning"),
     "to review": ("Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
+    "to review unscreened": ("Check each crosshair, and look for faces with P, as no detector ran. G approves.", ""),
     "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
     "has conflict": ("This scene has two annotations. Choose between them in the checks, on the right.", "error"),
     "damaged": ("Some of this scene's frames are damaged on disk; see the checks, on the right.", "error"),
@@ -62,11 +63,14 @@ class HintBar(QWidget):
 
     def _reconsider(self) -> None:
         annotation, objections = self._session.annotation, self._session.objections
+        assessment = self._session.assessment
         step: str = status_of(annotation, objections)
         if objections and step in ("to review", "approved"):
             step = (
                 "has faces" if any(check.code in ("faces", "mask-unsure") for check in objections) else "has warnings"
             )
+        elif step == "to review" and assessment and any(c.code == "faces-unscreened" for c in assessment.checks):
+            step = "to review unscreened"
         text, role = _NEXT_STEPS.get(step, ("", ""))
         labels = (label for frame in annotation.chosen for label in annotation.labels.get(frame, {}).values())
         is_found = not annotation.approved and any(label.origin == "found" for label in labels)

@@ -13,6 +13,7 @@ DEPTH_COLOURS = np.ascontiguousarray(
     cv2.applyColorMap(np.arange(255, -1, -1, dtype=np.uint8), cv2.COLORMAP_VIRIDIS).reshape(256, 1, 3)[..., ::-1]
 )
 """Near to far, in RGB."""
+_INKS = np.array([[0, 105, 0], [150, 255, 150]])
 _BRIGHTNESS_OF_BGR = np.array([0.114, 0.587, 0.299])
 
 
@@ -36,12 +37,12 @@ def magnified(recording: Recording, frame: int, centre: Point, half_width: float
 
 
 def crosshaired(square: QImage) -> QImage:
-    """A copy with hairlines through its middle: black where it is light, and white where it is dark."""
+    """A copy with hairlines through its middle. They are green, unlike the stickers, and dark only on a light ground."""
     marked, side = square.copy(), square.width()
     pixels = np.frombuffer(marked.bits(), np.uint8).reshape(side, side, 4)[..., :3]
     middle, arms = slice((side - 1) // 2, side // 2 + 1), np.abs(np.arange(side) - (side - 1) / 2) > 1.5
     for lines in (pixels[middle], pixels.swapaxes(0, 1)[middle]):
-        lines[:, arms] = 255 * (lines[:, arms] @ _BRIGHTNESS_OF_BGR < 140)[..., None]
+        lines[:, arms] = _INKS[(lines[:, arms] @ _BRIGHTNESS_OF_BGR < 140).astype(int)]
     return marked
 
 
