@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import TextPrompt
+from pumpire_studio.privacy.concerns import LEAKS
 from pumpire_studio.review.approval import NeedsReason, approve
 from pumpire_studio.review.checks.assessment import Assessment
 
@@ -52,12 +53,22 @@ class Approving(QObject):
             try:
                 self._approve(assessment, None)
             except NeedsReason as warnings:
-                question = f"{warnings}\n\nTo approve the scene anyway, give the reason. It is saved with the scene."
-                TextPrompt(
-                    self._parent, "Approve despite warnings", question, "Approve", partial(self._override, assessment)
-                )
+                self._ask_for_reason(assessment, str(warnings))
             except PumpireError as refusal:
                 session.refused.emit(str(refusal))
+
+    def _ask_for_reason(self, assessment: Assessment, warnings: str) -> None:
+        """A reason that is meant for a doubt must not release a face that nobody has looked at."""
+        session = self._session
+        leaks = [check for check in session.objections if check.code in LEAKS]
+        if leaks and session.view != "faces":
+            session.go_to(leaks[0].frames[0])
+            session.show("faces")
+            session.announced.emit(f"{leaks[0].message} To release it as it is, press G again.", "warning")
+            return
+        caution = "Approving releases these frames as they are now, faces and all.\n\n" * bool(leaks)
+        question = f"{warnings}\n\n{caution}To approve the scene anyway, give the reason. It is saved with the scene."
+        TextPrompt(self._parent, "Approve despite warnings", question, "Approve", partial(self._override, assessment))
 
     def _resume(self) -> None:
         if self._awaits_checks:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.controls import button, plain_label, row, set_role
 from pumpire_studio.gui.widgets.waiting import ProgressBar
+from pumpire_studio.privacy.concerns import LEAKS, UNSCREENED
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
 from pumpire_studio.review.retracking import may_be_found
@@ -22,6 +23,7 @@ _NEXT_STEPS = {
     "has warnings": ("A check, on the right, has a warning. Mend its cause, or press G and give a reason.", "warning"),
     "to review": ("Check that each crosshair is on its sticker's centre, then press G to approve.", ""),
     "to review unscreened": ("Check each crosshair, and look for faces with P, as no detector ran. G approves.", ""),
+    "to review whole": ("Look for anything else that must not be published, then press G to approve.", ""),
     "approved": ("Approved. Changing a label, the tape or the chosen frames withdraws that.", "good"),
     "has conflict": ("This scene has two annotations. Choose between them in the checks, on the right.", "error"),
     "damaged": ("Some of this scene's frames are damaged on disk; see the checks, on the right.", "error"),
@@ -45,6 +47,7 @@ class HintBar(QWidget):
         self.setFixedHeight(38)  # the frame below must not move between a person's two clicks
         session.edited.connect(self._start_over)
         session.assessed.connect(self._reconsider)
+        session.view_changed.connect(self._reconsider)
         session.moved.connect(lambda: self.announce(""))
         session.refused.connect(self.announce)
         session.announced.connect(self.announce)
@@ -66,10 +69,10 @@ class HintBar(QWidget):
         assessment = self._session.assessment
         step: str = status_of(annotation, objections)
         if objections and step in ("to review", "approved"):
-            step = (
-                "has faces" if any(check.code in ("faces", "mask-unsure") for check in objections) else "has warnings"
-            )
-        elif step == "to review" and assessment and any(c.code == "faces-unscreened" for c in assessment.checks):
+            step = "has faces" if any(check.code in LEAKS for check in objections) else "has warnings"
+        elif step == "to review" and self._session.view == "faces":
+            step = "to review whole"
+        elif step == "to review" and assessment and any(c.code == UNSCREENED for c in assessment.checks):
             step = "to review unscreened"
         text, role = _NEXT_STEPS.get(step, ("", ""))
         labels = (label for frame in annotation.chosen for label in annotation.labels.get(frame, {}).values())

@@ -52,7 +52,7 @@ class ScenePage(QWidget):
         self.footer = Footer(session, self.navigation.play, self.labelling.add_sticker)
         self._lay_out()
         for code in ("faces", "mask-unsure", "mask-covers-sticker"):
-            self.inspector.checks.remedies[code] = ("Show on the sheet", partial(self._show_faces, code))
+            self.inspector.checks.remedies[code] = ("Show in Faces", partial(self._show_faces, code))
         self.inspector.approval_wanted.connect(self.approving.request)
         self.inspector.finished_typing.connect(self.focus_view)
         session.opened.connect(self._start)

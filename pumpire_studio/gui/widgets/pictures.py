@@ -37,7 +37,7 @@ def magnified(recording: Recording, frame: int, centre: Point, half_width: float
 
 
 def crosshaired(square: QImage) -> QImage:
-    """A copy with hairlines through its middle. They are green, unlike the stickers, and dark only on a light ground."""
+    """A copy with hairlines through its middle. They are green, unlike the stickers, and dark on a light ground."""
     marked, side = square.copy(), square.width()
     pixels = np.frombuffer(marked.bits(), np.uint8).reshape(side, side, 4)[..., :3]
     middle, arms = slice((side - 1) // 2, side // 2 + 1), np.abs(np.arange(side) - (side - 1) / 2) > 1.5

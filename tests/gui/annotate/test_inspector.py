@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel
 
 from pumpire_studio.core.annotation import AuditClick
 from pumpire_studio.core.labels import Label
+from pumpire_studio.gui.widgets.controls import TextPrompt
 from pumpire_studio.review.checks.check import Check
 from pumpire_studio.review.edits.scene_edits import add_pair, add_sticker
 from pumpire_studio.scenes.scene import Scene
@@ -102,3 +103,12 @@ def test_a_button_adds_a_sticker_and_asks_for_its_click(drive, tmp_path):
     user.push(user.page.footer.add_sticker)
     assert [pair.name for pair in stored(folder).pairs] == ["A–B", "A–C"]
     assert "Click the centre of sticker C" in user.guidance
+
+
+def test_a_face_is_shown_before_any_reason_can_release_it(drive, tmp_path):
+    user = drive(labelled_scene(tmp_path / "s", approved=False))
+    user.session.assessment = replace(user.session.assessment, checks=[Check("faces", "warning", "A face.", [5])])
+    user.press("G")
+    assert (user.page.faces.isVisible(), user.session.frame, user.window.findChild(TextPrompt)) == (True, 5, None)
+    user.press("G")
+    assert any("faces and all" in label.text() for label in user.dialog(TextPrompt).findChildren(QLabel))
