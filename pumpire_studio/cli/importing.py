@@ -114,14 +114,12 @@ def _show_conflict(folder: Path) -> None:
     if conflict.theirs is None:
         print(f"  Only ours can be kept: {conflict.fault}")
     else:
-        labels = label_differences(conflict.ours, conflict.theirs)
-        # However many a person made, none goes unseen.
-        listed = [each for index, each in enumerate(labels) if each.by_person or index < _LABELS_LISTED]
-        rows = [*other_differences(conflict.ours, conflict.theirs), *(each.described() for each in listed)]
+        labels, rest = label_differences(conflict.ours, conflict.theirs, _LABELS_LISTED)
+        rows = [*other_differences(conflict.ours, conflict.theirs), *(each.described() for each in labels)]
         for row in rows:
             print(f"  {printable(row.what)}\n    ours:   {printable(row.ours)}\n    theirs: {printable(row.theirs)}")
-        if len(labels) > len(listed):
-            print(f"  {len(labels) - len(listed)} more tracked labels differ, none by more than the last of these.")
-        if not rows:
+        if rest:
+            print(f"  {rest}.")
+        elif not rows:
             print(f"  {conflict.file.name} says the same as ours.")
     print(f'  Choose with: pumpire-studio resolve "{folder}" --keep ours (or theirs)')

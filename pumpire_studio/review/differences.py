@@ -13,7 +13,7 @@ from pumpire_studio.core.text.figures import counted_noun
 from pumpire_studio.review.edits.frame_edits import runs_of
 
 _MOST_RUNS = 8
-_SAME_PLACE_PX = 0.05
+_SAME_PLACE_PX = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,21 @@ class LabelDifference:
         return Difference(f"{self.sticker} in frame {self.frame}{apart}", _label(self.ours), _label(self.theirs))
 
 
-def label_differences(ours: Annotation, theirs: Annotation) -> list[LabelDifference]:
-    """Those with a person's label first, and the widest first."""
+def label_differences(ours: Annotation, theirs: Annotation, most: int) -> tuple[list[LabelDifference], str]:
+    """All with a person's label, and then the widest, up to `most`; and a sentence on the rest, if there are any."""
     places = {(frame, name) for each in (ours, theirs) for frame, labels in each.labels.items() for name in labels}
     compared = (LabelDifference(*place, ours.label(*place), theirs.label(*place)) for place in sorted(places))
     found = [each for each in compared if each.ours != each.theirs]
-    return sorted(found, key=lambda each: (not each.by_person, -each.distance_px))
+    found.sort(key=lambda each: (not each.by_person, -each.distance_px))
+    listed = [
+        each
+        for index, each in enumerate(found)
+        if each.by_person or (index < most and each.distance_px >= _SAME_PLACE_PX)
+    ]
+    if not (rest := found[len(listed) :]):
+        return listed, ""
+    extent = f", by at most {rest[0].distance_px:.2f} px" if rest[0].distance_px < math.inf else ""
+    return listed, f"And {counted_noun(len(rest), 'tracked label')}{extent}"
 
 
 def other_differences(ours: Annotation, theirs: Annotation) -> list[Difference]:

@@ -79,11 +79,10 @@ class ConflictDialog(QDialog):
         self._labels = {}
         if conflict and conflict.theirs:
             rows = other_differences(conflict.ours, conflict.theirs)
-            labels = label_differences(conflict.ours, conflict.theirs)
-            self._labels = dict(enumerate(labels[:_MOST_LABELS], len(rows)))
+            labels, rest = label_differences(conflict.ours, conflict.theirs, _MOST_LABELS)
+            self._labels = dict(enumerate(labels, len(rows)))
             rows += [each.described() for each in self._labels.values()]
-            if len(labels) > _MOST_LABELS:
-                rows.append(Difference(f"And {len(labels) - _MOST_LABELS:,} more labels", "", ""))
+            rows += [Difference(rest, "", "")] if rest else []
             rows = rows or [Difference("None: both say the same", "", "")]
         self.table.setRowCount(0)
         self.table.setRowCount(len(rows))

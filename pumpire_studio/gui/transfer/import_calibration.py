@@ -102,6 +102,7 @@ def _part(heading: QWidget, content: QWidget | QLayout) -> QWidget:
 
 def _choice(box: QComboBox, question: str, answers: Iterable[str]) -> tuple[QWidget, QWidget]:
     box.addItems(list(answers))
+    box.setPlaceholderText("Choose…")
     box.setCurrentIndex(-1)
     box.setAccessibleName(question)
     return _part(plain_label(question, "heading"), box), box

@@ -1,6 +1,6 @@
 """Importing recordings, folders, releases and other workspaces, one after another."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -59,22 +59,25 @@ class SourceCard(QWidget):
         title = ElidedLabel()
         title.setText(f"{source.name}   in {source.parent}")
         self.name = QLineEdit(name if named else "")
-        self.name.setPlaceholderText("Scene name" if named else _UNNAMED[self.kind])
+        self.name.setPlaceholderText("Scene name")
         self.name.setAccessibleName("Scene name")
-        self.name.setEnabled(named)
         self.name.setFixedWidth(210)
         self.remove = QToolButton()
         self.remove.setIcon(icon("close", "muted"))
         self.remove.setToolTip("Take off the list")
         self.remove.setProperty("role", "flat")
         self.status = plain_label(wrap=True)
-        self.status.hide()
+        self.notes = plain_label(wrap=True)
+        for part in (self.status, self.notes):
+            part.hide()
         self.form = CalibrationForm()
-        head = row(title, self.name, self.remove)
+        head = row(title, self.name if named else plain_label(_UNNAMED[self.kind], "muted"), self.remove)
         head.setStretch(0, 1)
-        self.setLayout(column(head, self.status, self.form, spacing=8, margins=(12, 10)))
+        self.setLayout(column(head, self.status, self.notes, self.form, spacing=8, margins=(12, 10)))
 
-    def say(self, text: str, role: str) -> None:
+    def say(self, text: str, role: str, notes: Sequence[str] = ()) -> None:
+        self.notes.setText("\n".join(notes))
+        self.notes.setVisible(bool(notes))
         self.status.setText(text)
         set_role(self.status, role)
         self.status.show()
@@ -190,6 +193,7 @@ class ImportDialog(QDialog):
         self.resolve.setVisible(bool(conflicts) and not busy)
         self.leave.setText("Cancel" if busy else "Close")
         self.go.setEnabled(not busy and any(not card.outcome for card in self.cards))
+        set_role(self.resolve, "" if self.go.isEnabled() else "primary")
 
     def _conflicts(self) -> list[Path]:
         return [folder for folder in dict.fromkeys(self._touched) if conflict_copies(folder)]
@@ -219,6 +223,8 @@ class ImportDialog(QDialog):
         self._show_state()
         if not self._task and all(card.outcome and not card.outcome.notes for card in self.cards):
             self.accept()
+        elif not self._task and not self.go.isEnabled():
+            (self.resolve if self.resolve.isVisible() else self.leave).setFocus()
 
     def _run(self, card: SourceCard, work: Callable[[Progress], Outcome | CalibrationNeeded]) -> None:
         def show_progress(stage: str, done: int, total: int) -> None:
@@ -246,6 +252,6 @@ class ImportDialog(QDialog):
         card.outcome = result if result.complete else None
         self._touched += result.folders
         card.form.hide()
-        card.say("\n".join([result.summary, *result.notes]), "warning" if result.notes else "good")
+        card.say(result.summary, "good" if result.complete else "warning", result.notes)
         for folder in result.folders[-1:]:
             self.imported.emit(folder)

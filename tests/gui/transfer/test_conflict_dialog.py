@@ -3,6 +3,7 @@ import shutil
 import pytest
 from PySide6.QtCore import Qt
 
+from pumpire_studio.core.labels import Label
 from pumpire_studio.gui.transfer.conflict_dialog import ConflictDialog
 from pumpire_studio.scenes.scene import conflict_copies
 from tests.capture.importers.test_workspaces import change, correct
@@ -14,7 +15,9 @@ def scene(tmp_path):
     """With the copy that a sync tool leaves."""
     other = shutil.copytree(folder := labelled_scene(tmp_path / "desk"), tmp_path / "other")
     correct(other, (14.5, 24.25))
-    change(other, notes="<b>a plate</b>")
+    nudged = {"A": Label(position=(11.54, 20.25), origin="builtin")}
+    labels = stored(other).labels
+    change(other, labels=labels | {frame: labels[frame] | nudged for frame in (5, 6)}, notes="<b>a plate</b>")
     shutil.copy(other / "annotation.json", folder / "annotation (conflicted copy).json")
     return folder
 
@@ -35,6 +38,7 @@ def test_the_differences_are_listed_and_a_label_is_shown_in_the_image(qtbot, sce
         ["Approval", "approved", "not approved"],
         ["Notes", "none", "<b>a plate</b>"],
         ["A in frame 3, 5.0 px apart", "(11.50, 20.25) tracked, confident", "(14.50, 24.25) placed"],
+        ["And 2 tracked labels, by at most 0.04 px", "", ""],
     ]
     ours, theirs = (crop.pixmap().toImage() for crop in dialog.crops)
     assert not ours.isNull() and not theirs.isNull() and ours != theirs

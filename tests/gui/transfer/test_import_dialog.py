@@ -48,7 +48,7 @@ def test_a_question_or_a_failure_holds_up_only_its_own_source(qtbot, dialog, tmp
     press_import(qtbot, dialog)
     bare, gone, noted = dialog.cards
     assert dialog.scenes == ["gappy"]
-    assert "There is nothing at" in gone.status.text() and "Left out" in noted.status.text()
+    assert "There is nothing at" in gone.status.text() and "Left out" in noted.notes.text()
 
     for name, typed in {"fx": "80", "fy": " 80", "cx": "31,5", "cy": "x"}.items():
         qtbot.keyClicks(bare.form.pinhole[name], typed)
@@ -81,8 +81,8 @@ def test_another_workspace_is_merged_and_its_conflict_resolved(qtbot, dialog, tm
     labelled_scene(tmp_path / "theirs" / "desk")
     dialog.add_sources([tmp_path / "theirs"])
     press_import(qtbot, dialog)
-    assert dialog.scenes == ["desk"] and "as desk-2" in dialog.cards[0].status.text()
-    assert "two annotations in desk" in dialog.cards[0].status.text()
+    assert dialog.scenes == ["desk"] and "as desk-2" in dialog.cards[0].notes.text()
+    assert "two annotations in desk" in dialog.cards[0].notes.text()
     qtbot.mouseClick(dialog.resolve, Qt.MouseButton.LeftButton)
     qtbot.mouseClick(dialog.findChild(ConflictDialog).keep_theirs, Qt.MouseButton.LeftButton)
     assert stored(ours).environment == "indoor" and not dialog.resolve.isVisible()
