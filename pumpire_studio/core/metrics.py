@@ -103,10 +103,6 @@ def scene_metrics(pairs: list[Distances], lengths_m: list[float]) -> Metrics:
     return chord_metrics(joined, np.array(lengths_m), np.array([len(pair.metres) for pair in pairs]))
 
 
-def pair_metrics(distances: Distances, length_m: float) -> Metrics:
-    return scene_metrics([distances], [length_m])
-
-
 def _mean_of_finite(values: np.ndarray) -> float | None:
     known = values[np.isfinite(values)]
     return float(known.mean()) if known.size else None

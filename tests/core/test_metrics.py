@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 
 from pumpire_studio.core.camera import nearest_pixel
-from pumpire_studio.core.metrics import Distances, mean_metrics, measure_pair, pair_metrics, split_for
+from pumpire_studio.core.metrics import Distances, mean_metrics, measure_pair, scene_metrics, split_for
 from tests.support import CAMERA, A, B
+
+
+def pair_metrics(distances, length_m):
+    return scene_metrics([distances], [length_m])
 
 
 def measured(depths):

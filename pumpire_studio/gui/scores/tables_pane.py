@@ -1,5 +1,7 @@
 """A scoreboard's tables, the chosen run's diagnosis, and the way from there to its scenes and frames."""
 
+from typing import cast
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
 
@@ -13,6 +15,7 @@ from pumpire_studio.scoring.evaluation.standings import SPLITS
 from pumpire_studio.scoring.reports import diagnoses, tables
 from pumpire_studio.scoring.reports.analyses import analysis_tables
 from pumpire_studio.scoring.reports.cells import Table, titled
+from pumpire_studio.scoring.reports.findings import contest_finding
 
 Views = dict[str, dict[str, Table] | Table]
 """By title: a table for each split, or one for all."""
@@ -29,6 +32,9 @@ def views_of(board: Scoreboard) -> Views:
     }
     if not board.is_checked:
         return views
+    for contest in board.contests:
+        by_split = cast(dict[str, Table], views[titled(board, contest)])
+        by_split["all"].notes.insert(0, contest_finding(board, contest))
     splits = tables.shown_splits(board)
     views["Diagnosis"] = {split: diagnoses.by_run(board, split, with_sentences=False) for split in splits}
     others = [diagnoses.by_scene(board), diagnoses.by_bin(board, "range"), diagnoses.by_bin(board, "length")]

@@ -1,7 +1,9 @@
 """What is measured of one run in one scene. A ratio is predicted over true, and a bias is such a ratio less 1."""
 
+from typing import Annotated
+
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from pumpire_studio.core.documents import Record
 
@@ -21,7 +23,7 @@ class Bin(Record):
     mean_m: PositiveFloat
     """Geometric."""
     count: PositiveInt
-    bias: float
+    bias: Annotated[float, Field(gt=-1)]
     """The median."""
     error: float
     """The mean of the relative error's size."""

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pumpire_studio.core.documents import read_document
+from pumpire_studio.core.documents import parse_json, validate
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scoring.evaluation.ranking import contest_of
 from pumpire_studio.scoring.evaluation.results import RESULTS_VERSION, ReleaseFacts, Results, RunResult
 from pumpire_studio.scoring.evaluation.truth import Truth
 
+_MOST_RESULTS_BYTES = 2**30  # a video run takes 40 kB a scene, so a large leaderboard outgrows other JSON files
 _SAME_DISTANCE_M = 1e-5  # results hold six decimals, and another machine may round the last one the other way
 
 
@@ -18,7 +19,9 @@ def is_results(path: Path) -> bool:
 
 
 def read_results(path: Path, truth: Truth) -> list[RunResult]:
-    return earlier_runs(read_document(Results, path, RESULTS_VERSION), truth, path)
+    if path.stat().st_size > _MOST_RESULTS_BYTES:
+        raise PumpireError(f"{path} is larger than the {_MOST_RESULTS_BYTES >> 30} GB that results may be.")
+    return earlier_runs(validate(Results, parse_json(path.read_bytes(), path), path, RESULTS_VERSION), truth, path)
 
 
 def earlier_runs(saved: Results, truth: Truth, source: object) -> list[RunResult]:

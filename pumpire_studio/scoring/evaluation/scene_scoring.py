@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pumpire_studio.core.camera import nearest_pixel
 from pumpire_studio.core.metrics import Distances, Metrics, chord_metrics, has_depth, measure_pairs, scene_metrics
 from pumpire_studio.release.landmarks import Landmarks
 from pumpire_studio.release.reader import Release
@@ -107,10 +108,12 @@ class SceneScorer:
             return None
         if self._scene.as_exported and landmarks.sensor_depth is not None:
             return landmarks.sensor_depth * self._scene.depth_scale
-        if not landmarks.seen.any():
-            return landmarks.depths
-        units = self._pool.map(released.depth_at, range(len(released)), np.nan_to_num(landmarks.pixels))
-        return np.array(list(units)) * self._scene.depth_scale
+
+        def read(frame: int) -> np.ndarray:
+            columns, rows = nearest_pixel(np.nan_to_num(landmarks.pixels[frame])).T
+            return released.depth(frame)[rows, columns]
+
+        return np.array(list(self._pool.map(read, range(len(released))))) * self._scene.depth_scale
 
 
 def frame_matrices(readout: Readout, landmark_depths: np.ndarray | None, source: object) -> np.ndarray:

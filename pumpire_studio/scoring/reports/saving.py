@@ -18,7 +18,6 @@ _TELLING_NAMES = {MANIFEST_FILE, RUN_FILE, "scene.json", *_SCENE_FILES}
 _LONGEST_FILE_STEM = 80
 _TELLING_BYTES = 2**16
 _OUR_OUTPUT = re.compile(rb'"pumpire-results"|release_checksum|hard scenes; .*checksum|' + MADE_BY.encode())
-_OUR_DATA = re.compile(rb'"format":\s*"pumpire-(?!results)')
 
 
 def check_destination(path: Path) -> None:
@@ -26,12 +25,12 @@ def check_destination(path: Path) -> None:
     place = path.parent.resolve() / path.name
     if place.is_dir():
         raise PumpireError(f"{path} is a folder; name a file.")
-    ends = _ends(place) if (exists := place.is_file()) else b""
+    is_foreign = place.is_file() and place.stat().st_size > 0 and not _OUR_OUTPUT.search(_ends(place))
     owner = next(filter(None, map(_owner, place.parents)), None)
-    if owner and (folded(place.name) in _TELLING_NAMES or (exists and not _OUR_OUTPUT.search(ends))):
+    if owner and (is_foreign or folded(place.name) in _TELLING_NAMES):
         raise PumpireError(f"{path} belongs to {owner}, and is never overwritten; choose another name.")
-    if _OUR_DATA.search(ends) and not _OUR_OUTPUT.search(ends):
-        raise PumpireError(f"{path} holds Pumpire Studio's own data, and is never overwritten; choose another name.")
+    if is_foreign and place.suffix.lower() == ".json":  # a workspace's details, a calibration, a copied annotation
+        raise PumpireError(f"{path} holds other data than results, and is never overwritten; choose another name.")
 
 
 def file_stem(title: str) -> str:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.core.metrics import chord_metrics, mean_metrics, measure_pair, pair_metrics
+from pumpire_studio.core.metrics import chord_metrics, mean_metrics, measure_pair, scene_metrics
 from pumpire_studio.release.landmarks import Landmarks, encode_landmarks
 from pumpire_studio.release.reader import Release
 from pumpire_studio.scoring.diagnosis.sightings import Sightings
@@ -34,7 +34,7 @@ def test_derived_chords_score_as_so_many_taped_pairs_would(seed):
     sightings = Sightings.of(landmarks, frames)
     found = chord_metrics(sightings.distances(sightings.pick(depths), matrices), sightings.lengths_m, sightings.counts)
     expected = [
-        pair_metrics(measure_pair(pixels[frames][both][:, ends], depths[both][:, ends], matrices[both]), length)
+        scene_metrics([measure_pair(pixels[frames][both][:, ends], depths[both][:, ends], matrices[both])], [length])
         for ends, length in zip(chords, landmarks.lengths_m, strict=True)
         if (both := landmarks.seen[frames][:, ends].all(axis=1)).any()
     ]

@@ -13,6 +13,7 @@ def test_no_file_of_a_release_a_scene_or_a_run_is_ever_overwritten(workspace, re
     board = score_release(release, run := hand_made_run(tmp_path / "run", release))
     (workspace / "glass/annotation.json").unlink()
     (tmp_path / "backup.json").write_bytes((workspace / "desk/annotation.json").read_bytes())
+    (workspace / "dataset.json").write_text('{"name": "Ours"}')
     before = [contents(folder) for folder in (workspace, release, run)]
     own = [path for folder in (workspace, release, run) for path in folder.rglob("*") if path.suffix in output.SUFFIXES]
     assert {"README.md", "manifest.json", "croissant.json", "scene.json", "annotation.json", "run.json"} <= {
