@@ -1,1 +1,1 @@
-"""The camera's motion, and where things are in space."""
+"""The scene and the camera's path, from the colour images alone."""

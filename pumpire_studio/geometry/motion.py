@@ -1,99 +1,89 @@
-"""The camera's motion through a whole recording. It depends on no label, so it is measured once and kept on disk."""
+"""The quick first stage: the camera's motion through a whole recording, good to a pixel or two."""
 
-import hashlib
-import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, fields
-from functools import cached_property
-from itertools import accumulate
-from pathlib import Path
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from pumpire_studio.core.files import staged_file
-from pumpire_studio.core.progress import Progress, counted
-from pumpire_studio.geometry.odometry import FEATURES, RelativePose, View, measure_steps
+from pumpire_studio.core.camera import nearest_pixel
+from pumpire_studio.core.progress import Progress, counted, silent
+from pumpire_studio.geometry.bundle import Bundle
+from pumpire_studio.geometry.flow import FlowImage, follow_corners, grey, read_ahead
+from pumpire_studio.geometry.odometry import Odometry, turn_rate
+from pumpire_studio.geometry.projection import Lens, unit
+from pumpire_studio.geometry.store import Kept
 from pumpire_studio.scenes.recording import Recording
 
-_METHOD_VERSION = 3  # raise it when odometry changes, so that caches are measured again
-_STEPS_PER_JOB = 8
-_MOST_THREADS = 4
+_FEWEST_POSED = 3
+_FRAMES_FOR_SCALE = 8
+_PARALLAX_FOR_DEPTH = np.radians(2)
+_FEWEST_DEPTHS = 30
 
 
-@dataclass(frozen=True)
-class CameraMotion:
-    """Step i leads from frame `numbers[i]` to the next. The other fields stack those of `odometry.RelativePose`."""
+@dataclass(frozen=True, eq=False)
+class CameraMotion(Kept):
+    NAME, VERSION = "motion", 4
 
-    numbers: np.ndarray
-    transforms: np.ndarray
-    metric: np.ndarray
+    poses: np.ndarray
+    """(F, 4, 4), world to camera; NaN where there is none. The unit is arbitrary, and the errors change smoothly."""
+    stretches: np.ndarray
+    """Frames share a world only where these are equal; -1 where there is no pose."""
     flows: np.ndarray
-    scene_depths: np.ndarray
+    """(F - 1, n, 2, 2): each followed corner's pixel in one frame and in the next; padded with NaN."""
+    depths: np.ndarray
+    """(F, n, 3): the pixel and the depth of corners that were seen from well apart; padded with NaN."""
 
-    @cached_property
-    def places(self) -> dict[int, int]:
-        """Each frame's index in `numbers`."""
-        return {number: place for place, number in enumerate(self.numbers.tolist())}
-
-    @cached_property
-    def poses(self) -> np.ndarray:
-        """(frames, 4, 4), from the first camera's coordinates to each one's. They drift, as any odometry does."""
-        return np.array(list(accumulate(self.transforms, lambda pose, step: step @ pose, initial=np.eye(4))))
-
-    @cached_property
-    def corners(self) -> np.ndarray:
-        """How many each step rests on. Among bare walls there are few, and a step may slide along their edges."""
-        return np.isfinite(self.flows[:, :, 0, 0]).sum(axis=1)
-
-    @cached_property
-    def stretches(self) -> np.ndarray:
-        """For each frame, a number that it shares with the frames that metric steps join it to."""
-        return np.concatenate([[0], np.cumsum(~self.metric)])
+    def metres_per_unit(self, recording: Recording, stretch: int) -> float | None:
+        """The sensor's opinion of a stretch's scale."""
+        places = [self.places[number] for number in recording.numbers if self.stretches[self.places[number]] == stretch]
+        ratios: list[float] = []
+        for place in places[:: len(places) // _FRAMES_FOR_SCALE + 1]:
+            corners = self.depths[place][np.isfinite(self.depths[place, :, 2])]
+            u, v = nearest_pixel(corners[:, :2]).T
+            sensed = recording.depth(int(self.numbers[place]))[v, u] * recording.info.depth_scale
+            ratios.extend((sensed / corners[:, 2])[sensed > 0])
+        return float(np.median(ratios)) if len(ratios) >= _FEWEST_DEPTHS else None
 
 
-def camera_motion(recording: Recording, progress: Progress) -> CameraMotion:
-    key = hashlib.sha256(f"{_METHOD_VERSION} {recording.info.recording_id}".encode()).hexdigest()[:16]
-    path = recording.path.parent / "cache" / f"motion-{key}.npz"
-    motion = _read(path)
-    if motion is None or not motion.places.keys() >= set(recording.numbers):
-        motion = _measure(recording, progress)
-        with suppress(OSError):  # a read-only scene is measured each time
-            path.parent.mkdir(exist_ok=True)
-            with staged_file(path) as aside, aside.open("wb") as file:
-                np.savez(file, **{field.name: getattr(motion, field.name) for field in fields(motion)})
-    return motion
-
-
-def _read(path: Path) -> CameraMotion | None:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            motion = CameraMotion(**arrays)
-        steps = len(motion.numbers) - 1
-    except Exception:  # zipfile and numpy have many ways to report damage, and each means the same here
-        return None
-    shapes = [getattr(motion, field.name).shape for field in fields(motion)]
-    return motion if shapes == [(steps + 1,), (steps, 4, 4), (steps,), (steps, FEATURES, 2, 2), (steps,)] else None
+def camera_motion(recording: Recording, progress: Progress = silent) -> CameraMotion:
+    return CameraMotion.of(recording, _measure, progress)
 
 
 def _measure(recording: Recording, progress: Progress) -> CameraMotion:
-    def measure_run(numbers: Sequence[int]) -> list[RelativePose]:
-        views = (View(recording, number) for number in numbers)
-        return list(measure_steps(views, recording.intrinsics))
+    numbers, lens = recording.numbers, Lens(recording.intrinsics)
+    corners = follow_corners(read_ahead(lambda number: FlowImage(grey(recording, number)), numbers))
+    frames = [frame for _, frame in zip(counted(numbers, "Following the camera", progress), corners, strict=True)]
+    room = max(map(len, frames))
+    poses, stretches = np.full((len(numbers), 4, 4), np.nan), np.full(len(numbers), -1)
+    depths, flows = np.full((len(numbers), room, 3), np.nan), np.full((len(numbers) - 1, room, 2, 2), np.nan)
+    turns = np.zeros((len(numbers), 3))
+    for place, (before, after) in enumerate(pairwise(frames)):
+        flow = np.stack([view.pixels for view in before.matched(after)], axis=1)
+        flows[place, : len(flow)], turns[place + 1] = flow, turn_rate(lens, flow)
+    turn_rates = np.gradient(turns.cumsum(axis=0), numbers, axis=0) if len(numbers) > 1 else turns
 
-    numbers = recording.numbers
-    runs = [numbers[first : first + _STEPS_PER_JOB + 1] for first in range(0, len(numbers) - 1, _STEPS_PER_JOB)]
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-    try:
-        jobs = [pool.submit(measure_run, run) for run in runs]
-        steps = [step for job in counted(jobs, "Following the camera", progress) for step in job.result()]
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return CameraMotion(
-        numbers=np.array(numbers),
-        transforms=np.reshape([step.transform for step in steps], (-1, 4, 4)),
-        metric=np.array([step.metric for step in steps], bool),
-        flows=np.reshape([step.flow for step in steps], (-1, FEATURES, 2, 2)),
-        scene_depths=np.array([step.scene_depth for step in steps]),
-    )
+    start = 0
+    while start < len(frames) - 1:
+        odometry = Odometry(lens, frames[start], turn_rates[start:])
+        for place in range(start + 1, len(frames)):
+            progress("Placing the camera", place, len(frames))
+            if not odometry.take(frames[place]):
+                break
+        placed = odometry.finish()
+        end = start + len(placed.poses)
+        if end - start >= _FEWEST_POSED:
+            poses[start:end], stretches[start:end] = placed.poses.matrices, stretches.max() + 1
+            _note_depths(placed, depths[start:end])
+        start = end
+    return CameraMotion(np.array(numbers), poses, stretches, flows.astype(np.float32), depths.astype(np.float32))
+
+
+def _note_depths(placed: Bundle, depths: np.ndarray) -> None:
+    seen, points = placed.seen, placed.points
+    views = unit(points.places[seen.points] - placed.poses.centres[seen.frames])
+    parallax = np.zeros(len(points))
+    np.maximum.at(parallax, seen.points, np.linalg.norm(views - points.rays[seen.points], axis=1))
+    known = parallax[seen.points] > _PARALLAX_FOR_DEPTH
+    frames = seen.frames[known]
+    slots = np.arange(len(frames)) - np.searchsorted(frames, frames)
+    depths[frames, slots] = np.column_stack([seen.pixels, placed.projection.depths])[known]

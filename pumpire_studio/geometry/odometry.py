@@ -1,201 +1,182 @@
-"""How the camera moved between two frames, from the flow of image features and their depth.
+"""Rough poses from followed corners: bundle adjustment over a sliding window of keyframes."""
 
-Edges count as well as corners, each only across itself, so that blank and tiled rooms still give an answer.
-"""
-
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from pumpire_studio.core.camera import Intrinsics
-from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust, intersect, resect
+from pumpire_studio.geometry.flow import median_nearby
+from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses, points_along, unit
 
-GRID = (9, 16)
-"""One feature is followed from each cell."""
-FEATURES = GRID[0] * GRID[1]
-
-_WORKING_SIDE = 640
-_SMALLEST_SIDE = 96
-_FAINTEST_GRADIENT = 0.6  # grey levels per pixel
-_FEWEST_FEATURES = 12
-_SKEW_STIFFNESS = 1e5
-_AMPLE_AGREEMENT = 0.65
-_LARGEST_MISS = 1.2  # working pixels
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
+_FEWEST_CORNERS = 15
+_WINDOW, _UNDECIDED_WINDOW, _LONG_WINDOW = 7, 12, 64
+_KEYFRAME_FLOW = 0.07  # of the image's width
+_KEYFRAME_SURVIVORS = 0.6
+_AMPLE_PARALLAX = np.radians(4)
+_DECISIVE_COST = 1.4
+_ANOTHER_DIRECTION = np.cos(np.radians(12))
+_OUTLIER_SIGMAS = 6
+_LEAST_AGREEMENT = 0.4
 
 
-class RelativePose(NamedTuple):
-    transform: np.ndarray
-    """(4, 4), from the earlier camera's coordinates to the later one's."""
-    metric: bool
-    """Whether enough features with depth agree on `transform`. If not, it is only a guess."""
-    flow: np.ndarray
-    """(FEATURES, 2, 2): each corner's pixel in the earlier and the later frame; NaN where there is none."""
-    scene_depth: float
-    """The median over the features, in metres; 1 without depth."""
+class Odometry:
+    """One stretch: frames that share a world. It ends where too few corners agree on the next pose."""
+
+    def __init__(self, lens: Lens, first: Observations, turn_rates: np.ndarray) -> None:
+        """`turn_rates` is (frames, 3), from `first` on: the turn that would explain each frame's flow."""
+        self._lens, self._frames, self._readout = lens, [first], 0.0
+        self._velocities = np.pad(turn_rates, ((0, 0), (0, 3)))
+        self._keyframes, self._views = [0], [first]
+        self._poses = Poses.of_matrices(np.eye(4)[None])
+        self._tracks, self._points = first.points, self._points_of(first, np.ones(len(first)))
+        self._next_decision: int | None = 2
+        """At how many keyframes to weigh other readings of the motion; None once the images have ruled them out."""
+
+    def take(self, frame: Observations) -> bool:
+        """False if the stretch cannot be carried into `frame`."""
+        if not self._is_near(frame) and self._keyframes[-1] < len(self._frames) - 1 and not self._add_keyframe():
+            return False
+        if np.isin(frame.points, self._frames[self._keyframes[-1]].points).sum() < _FEWEST_CORNERS:
+            return False
+        self._frames.append(frame)
+        return True
+
+    def finish(self) -> Bundle:
+        """With a pose for each frame, up to the last that could be placed."""
+        if self._keyframes[-1] < len(self._frames) - 1:
+            self._add_keyframe()
+        if len(self._keyframes) > 1:
+            self._next_decision = self._next_decision and len(self._views)
+            self._adjust_last(_LONG_WINDOW, 3)
+        places = np.arange(self._keyframes[-1] + 1)
+        after = np.searchsorted(self._keyframes, places)
+        views = [self._frames[place] for place in places]
+        views = [view[np.isin(view.points, self._lasting(index))] for view, index in zip(views, after, strict=True)]
+        return resect(self._bundle(self._poses[after], views, places)[0], (300, 20, 1))
+
+    def _lasting(self, index: int) -> np.ndarray:
+        """The tracks that a keyframe shares with the one before it."""
+        later = min(max(index, 1), len(self._views) - 1)
+        return self._views[later - 1].matched(self._views[later])[0].points
+
+    def _is_near(self, frame: Observations) -> bool:
+        keyframe = self._frames[self._keyframes[-1]]
+        then, now = keyframe.matched(frame)
+        if len(now) < max(_KEYFRAME_SURVIVORS * len(keyframe), _FEWEST_CORNERS):
+            return False
+        return bool(np.median(np.hypot(*(now.pixels - then.pixels).T)) < _KEYFRAME_FLOW * self._lens.stated.width)
+
+    def _add_keyframe(self) -> bool:
+        frame, place = self._frames[-1], len(self._frames) - 1
+        view = self._views[-1].matched(frame)[1]
+        if len(view) < _FEWEST_CORNERS:
+            return False
+        placed = resect(self._bundle(self._poses[-1:], [view], [place])[0], (300, 30, 8))
+        self._poses = Poses.joined([self._poses, placed.poses])
+        self._keyframes.append(place)
+        self._views.append(view)
+        if self._next_decision:
+            recent = self._views[-_UNDECIDED_WINDOW:]
+            window = self._adjust_last(sum(len(older.matched(view)[0]) >= _FEWEST_CORNERS for older in recent), 8)
+        else:
+            window = self._adjust_last(_WINDOW if len(self._views) % (_LONG_WINDOW - 16) else _LONG_WINDOW, 2)
+
+        last = window.seen.frames == len(window.poses) - 1
+        agreeing = window.misses[last] < _OUTLIER_SIGMAS
+        if agreeing.sum() < max(_FEWEST_CORNERS, _LEAST_AGREEMENT * len(agreeing)):
+            self._poses, self._keyframes, self._views = self._poses[:-1], self._keyframes[:-1], self._views[:-1]
+            return False
+        fresh = frame[frame.points > self._tracks[-1]]
+        depths = median_nearby(fresh.pixels, view.pixels[agreeing], window.projection.depths[last][agreeing])
+        self._tracks = np.concatenate([self._tracks, fresh.points])
+        self._points = Points.joined([self._points, self._points_of(fresh, depths)])
+        self._views[-1] = Observations.joined([view[agreeing], fresh])
+        return True
+
+    def _adjust_last(self, count: int, iterations: int) -> Bundle:
+        window, rows = self._bundle(self._poses[-count:], self._views[-count:], self._keyframes[-count:])
+        holds_scale = len(self._poses) > count and not self._next_decision
+        if self._next_decision:  # a readout could excuse a wrong reading
+            window = replace(window, shutter=None)
+        window = adjust(intersect(window, (10,))[0], iterations, fixed=1 + holds_scale)
+        if self._next_decision and len(self._views) >= self._next_decision:
+            window, is_clear = _best_reading(window)
+            is_decided = is_clear and len(window.poses) > 2 and _parallax(window) > _AMPLE_PARALLAX
+            self._next_decision = None if is_decided else len(self._views) + min(len(self._views) // 2 + 1, 6)
+        self._poses[-count:], self._points[rows] = window.poses, window.points
+        self._readout = window.shutter.readout if window.shutter else self._readout
+        return window
+
+    def _points_of(self, view: Observations, depths: np.ndarray) -> Points:
+        return points_along(self._lens, self._poses[-1:], np.zeros(len(view), int), view.pixels, depths)
+
+    def _bundle(
+        self, poses: Poses, views: list[Observations], places: list[int] | np.ndarray
+    ) -> tuple[Bundle, np.ndarray]:
+        """Also which of all the points it holds."""
+        seen = Observations.joined(views)
+        tracks, points = np.unique(seen.points, return_inverse=True)
+        seen = replace(seen, frames=np.repeat(np.arange(len(views)), [len(view) for view in views]), points=points)
+        rows, shutter = np.searchsorted(self._tracks, tracks), Shutter(self._velocities[places], self._readout)
+        return Bundle(self._lens, poses, self._points[rows], seen).with_shutter(shutter), rows
 
 
-class View:
-    """One frame, reduced to what odometry needs."""
-
-    def __init__(self, recording: Recording, number: int) -> None:
-        camera = recording.intrinsics
-        self.shrink = -(-max(camera.width, camera.height) // _WORKING_SIDE)
-        width, height = camera.width // self.shrink, camera.height // self.shrink
-        self.usable = min(width, height) >= _SMALLEST_SIDE
-        if not self.usable:
-            return
-        grey = cv2.cvtColor(recording.color(number), cv2.COLOR_RGB2GRAY)[: height * self.shrink, : width * self.shrink]
-        self.fine = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
-        half = cv2.pyrDown(self.fine)
-        self.coarse = cv2.pyrDown(half)
-        corners, self.certainty = _pick_features(half)
-        self.features = 2 * corners
-        self._depth, self._depth_scale = recording.depth(number), recording.info.depth_scale
-        self.depths = self.depths_at(self.to_pixels(self.features))
-
-    def depths_at(self, pixels: np.ndarray) -> np.ndarray:
-        """In metres; 0 without a reading. An outline moves with the nearer surface, and so takes its depth."""
-        offsets = 3 * self.shrink * np.array([-1, 0, 1])
-        height, width = self._depth.shape
-        u, v = np.rint(pixels).astype(int).T[..., None] + offsets
-        u, v = u.clip(0, width - 1), v.clip(0, height - 1)
-        around = self._depth[v[:, :, None], u[:, None]].reshape(-1, 9) * self._depth_scale
-        around[around == 0] = np.inf
-        nearest, own = around.min(axis=1), around[:, 4]
-        return np.nan_to_num(np.where(nearest < 0.9 * own, nearest, own), posinf=0)
-
-    def to_pixels(self, working: np.ndarray) -> np.ndarray:
-        return (working + 0.5) * self.shrink - 0.5
-
-    def from_pixels(self, pixels: np.ndarray) -> np.ndarray:
-        return ((pixels + 0.5) / self.shrink - 0.5).astype(np.float32)
+def turn_rate(lens: Lens, flow: np.ndarray) -> np.ndarray:
+    """The small turn (3,) that best explains matched pixels (n, 2, 2). It tells how a rolling shutter skews them."""
+    before, after = (unit(lens.to_rays(flow[:, side])) for side in (0, 1))
+    stiffness = (len(flow) + 1e-3) * np.eye(3) - before.T @ before
+    return np.linalg.solve(stiffness, np.cross(before, after).sum(axis=0))
 
 
-def measure_steps(views: Iterable[View], camera: Intrinsics) -> Iterator[RelativePose]:
-    """The step between each two views. A poor one is tried again, from the guess that the camera kept its pace."""
-    pace = None
-    for before, after in pairwise(views):
-        agreement, step = _measure_step(before, after, camera, np.eye(4))
-        if agreement < _AMPLE_AGREEMENT and pace is not None:
-            agreement, step = max(
-                (agreement, step), _measure_step(before, after, camera, pace), key=lambda pair: pair[0]
-            )
-        pace = step.transform if agreement else None
-        yield step
+def _parallax(window: Bundle) -> float:
+    """The median angle between the window's first and last views of the points that the last one sees."""
+    places = window.points.places[window.seen.points[window.seen.frames == len(window.poses) - 1]]
+    first, last = (unit(places - centre) for centre in window.poses.centres[[0, -1]])
+    return float(np.median(np.linalg.norm(first - last, axis=1)))
 
 
-def _measure_step(before: View, after: View, camera: Intrinsics, guess: np.ndarray) -> tuple[float, RelativePose]:
-    """Also returns the share of the features that agree with the step."""
-    flow = np.full((FEATURES, 2, 2), np.nan, np.float32)
-    if not before.usable or len(before.features) < _FEWEST_FEATURES:
-        return 0, RelativePose(np.eye(4), False, flow, 1.0)
-    has_depth = before.depths > 0
-    scene_depth = float(np.median(before.depths[has_depth])) if has_depth.any() else 1.0
-    starts = before.to_pixels(before.features)
-    fit = _RigidFit(camera, starts, np.where(has_depth, before.depths, scene_depth), before.certainty, guess)
-    trust = np.where(has_depth, 1, 0.05)
+def _best_reading(window: Bundle) -> tuple[Bundle, bool]:
+    """Adjustment can settle on the scene's mirror image in depth, or on the twin that every plane has.
 
-    # Tiles blur away in the coarse image, so its answer keeps the fine one from slipping by a tile.
-    guesses = before.from_pixels(fit.projected())
-    ends, found = _follow(before.coarse, after.coarse, before.features / 4, guesses / 4, window=11)
-    fit.refine(before.to_pixels(4 * ends), trust * found, before.shrink * np.array([40, 15, 8, 5, 3, 3]))
-    guesses = before.from_pixels(fit.projected())
-    ends, found = _follow(before.fine, after.fine, before.features, guesses, window=13)
-    ends = before.to_pixels(ends)
-    fit.second_depths = after.depths_at(ends)
-    misses = fit.refine(ends, trust * found, before.shrink * np.array([3, 2, 1.2, 1]))
-
-    agrees, measured = found & (misses < _LARGEST_MISS * before.shrink), found & has_depth
-    is_metric = np.count_nonzero(agrees & measured) >= max(_FEWEST_FEATURES, 0.4 * measured.sum())
-    corners = found & (np.linalg.det(before.certainty) > 0.25)
-    flow[: corners.sum()] = np.stack([starts, ends], axis=1)[corners]
-    return float(agrees.mean()), RelativePose(fit.transform, bool(is_metric), flow, scene_depth)
+    Tries the others, and says whether the best is clearly so.
+    """
+    seen, last = window.seen, len(window.poses) - 1
+    then, now = seen[seen.frames == 0].matched(seen[seen.frames == last])
+    if len(now) < _FEWEST_CORNERS:
+        return window, True
+    readings, baseline = [window], np.linalg.norm(window.poses.centres[-1] - window.poses.centres[0])
+    for rotation, direction in _two_view_motions(window.lens, then, now):
+        if any(_direction(reading) @ direction > _ANOTHER_DIRECTION for reading in readings):
+            continue
+        whole = np.concatenate([cv2.Rodrigues(rotation)[0][:, 0], baseline * direction])
+        poses = window.poses[np.zeros(last + 1, int)].stepped(np.linspace(0, 1, last + 1)[:, None] * whole)
+        rival = replace(window, poses=replace(poses, twists=window.poses.twists), seen=Observations.joined([then, now]))
+        rival = replace(intersect(rival, (1000, 30, 4))[0], seen=seen[np.isin(seen.points, now.points)])
+        rival = replace(resect(rival, (100, 10, 3)), seen=seen)
+        readings.append(adjust(intersect(rival, (100, 10))[0], 5))
+    best = min(readings, key=lambda reading: reading.cost())
+    others = [reading for reading in readings if _direction(reading) @ _direction(best) < _ANOTHER_DIRECTION]
+    return best, all(other.cost() > _DECISIVE_COST * best.cost() for other in others)
 
 
-def _pick_features(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's most distinct pixel (n, 2), and (n, 2, 2) matrices that keep what its flow really tells."""
-    du, dv = (cv2.Sobel(image, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    uu, uv, vv = (cv2.blur(product, (5, 5)) for product in (du * du, du * dv, dv * dv))
-    energy = uu + vv
-    distinctness = (uu * vv - uv * uv) / (energy + 1e-3) + 0.01 * energy
-    margin = 4
-    rows, columns = GRID
-    tall, wide = (image.shape[0] - 2 * margin) // rows, (image.shape[1] - 2 * margin) // columns
-    cells = distinctness[margin : margin + rows * tall, margin : margin + columns * wide]
-    best = cells.reshape(rows, tall, columns, wide).swapaxes(1, 2).reshape(rows, columns, -1).argmax(axis=2)
-    v = (margin + np.arange(rows)[:, None] * tall + best // wide).ravel()
-    u = (margin + np.arange(columns) * wide + best % wide).ravel()
-    strong = energy[v, u] > _FAINTEST_GRADIENT**2
-    u, v = u[strong], v[strong]
-    tensors = np.stack([uu[v, u], uv[v, u], uv[v, u], vv[v, u]], axis=1).reshape(-1, 2, 2).astype(float)
-    floors = (0.1 * energy[v, u] + _FAINTEST_GRADIENT**2)[:, None, None] * np.eye(2)
-    return np.stack([u, v], axis=1).astype(np.float32), tensors @ np.linalg.inv(tensors + floors)
+def _direction(window: Bundle) -> np.ndarray:
+    """Of the first camera, from the last."""
+    return unit(window.poses.rotations[-1] @ (window.poses.centres[0] - window.poses.centres[-1]))
 
 
-def _follow(
-    before: np.ndarray, after: np.ndarray, starts: np.ndarray, guesses: np.ndarray, window: int
-) -> tuple[np.ndarray, np.ndarray]:
-    ends, status, _ = cv2.calcOpticalFlowPyrLK(
-        before,
-        after,
-        starts,
-        guesses.copy(),
-        winSize=(window, window),
-        maxLevel=2,
-        criteria=_STOP,
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        minEigThreshold=1e-6,
-    )
-    inside = ((ends > 1) & (ends < np.array(after.shape[::-1]) - 2)).all(axis=1)
-    return np.where(inside[:, None], ends, guesses), inside & (status.ravel() == 1)
-
-
-class _RigidFit:
-    """The rigid motion that takes 3D points to their new pixels, by Gauss-Newton with a shrinking tolerance."""
-
-    def __init__(
-        self, camera: Intrinsics, pixels: np.ndarray, depths: np.ndarray, certainty: np.ndarray, guess: np.ndarray
-    ) -> None:
-        self._focal, self._principal = np.array([camera.fx, camera.fy]), np.array([camera.cx, camera.cy])
-        self._points = np.column_stack([(pixels - self._principal) / self._focal * depths[:, None], depths])
-        self._certainty = certainty * self._focal
-        self.transform = guess
-        self.second_depths = np.zeros(len(depths))
-        """Independent readings of the moved points; 0 where there is none."""
-        self._skew = np.zeros(2)  # a rolling shutter shears the image, which must not pass for parallax
-
-    def _moved(self) -> tuple[np.ndarray, np.ndarray]:
-        points = self._points @ self.transform[:3, :3].T + self.transform[:3, 3]
-        nearness = 1 / np.maximum(points[:, 2], 0.02)
-        return points[:, :2] * nearness[:, None], nearness
-
-    def projected(self) -> np.ndarray:
-        return self._moved()[0] * self._focal + self._principal
-
-    def refine(self, pixels: np.ndarray, weights: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
-        """Returns how many pixels each point misses by."""
-        targets = (pixels - self._principal) / self._focal
-        for tolerance in tolerances:
-            rays, nearness = self._moved()
-            (x, y), zero = rays.T, np.zeros(len(rays))
-            misses = targets - rays - y[:, None] * self._skew
-            # Noisy depth in both the misses and their slopes would shrink the translation (regression dilution).
-            nearness = 1 / np.where(np.abs(self.second_depths * nearness - 1) < 0.15, self.second_depths, 1 / nearness)
-            along_u = [-x * y, 1 + x * x, -y, nearness, zero, -x * nearness, y, zero, misses[:, 0]]
-            along_v = [-1 - y * y, x * y, x, zero, nearness, -y * nearness, zero, y, misses[:, 1]]
-            system = self._certainty @ np.array([along_u, along_v]).transpose(2, 0, 1)
-            squares = np.square(system[..., -1]).sum(axis=1)
-            system = (system * (np.sqrt(weights) / (1 + squares / tolerance**2))[:, None, None]).reshape(-1, 9)
-            normal = system.T @ system
-            prior = np.array([0] * 6 + [_SKEW_STIFFNESS * tolerance**2] * 2)
-            pull = normal[:-1, -1] - prior * np.concatenate([np.zeros(6), self._skew])
-            change = np.linalg.solve(normal[:-1, :-1] + np.diag(prior + 100), pull)
-            self._skew += change[6:]
-            update = np.eye(4)
-            update[:3, :3], update[:3, 3] = cv2.Rodrigues(change[:3])[0], change[3:6]
-            self.transform = update @ self.transform
-        return np.sqrt(squares)
+def _two_view_motions(lens: Lens, then: Observations, now: Observations) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rotations and unit translations: the five-point solution, and those of the dominant plane."""
+    before, after = (lens.to_rays(view.pixels)[:, :2].copy() for view in (then, now))
+    tolerance = 4 * now.sigmas[0] / lens.stated.fx
+    essential, inliers = cv2.findEssentialMat(before, after, np.eye(3), cv2.USAC_FAST, 0.999, tolerance)
+    if essential is not None and essential.shape == (3, 3):
+        _, rotation, direction, _ = cv2.recoverPose(essential, before, after, np.eye(3), mask=inliers)
+        yield rotation, direction[:, 0]
+    homography, inliers = cv2.findHomography(before, after, cv2.USAC_FAST, 2 * tolerance)
+    if homography is not None:
+        rays = lens.to_rays(then.pixels[inliers[:, 0] == 1])
+        for rotation, translation, normal in zip(*cv2.decomposeHomographyMat(homography, np.eye(3))[1:], strict=True):
+            if np.mean(rays @ normal > 0) > 0.9:
+                yield rotation, unit(translation[:, 0])

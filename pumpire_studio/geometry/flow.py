@@ -1,0 +1,152 @@
+"""Following corners from frame to frame, by pyramidal Lucas-Kanade on small images."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pumpire_studio.core.workers import workers
+from pumpire_studio.geometry.projection import Observations
+from pumpire_studio.scenes.recording import Recording
+
+Loaded = TypeVar("Loaded")
+
+_WORKING_SIDE = 640
+_CELLS = 220
+_FAINTEST_CORNER = 0.4  # squared grey levels per pixel
+_WINDOW = 11
+_LARGEST_SLIP = 1.5  # working pixels: the shift along a window's weakest direction that its mismatch could hide
+_LEAST_ROUNDNESS = 0.1  # the weakest direction's share of a corner's gradients, without which it slides along an edge
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
+_READ_AHEAD = 3
+SIGMA = 0.25
+"""Of a followed corner, in working pixels."""
+
+
+def grey(recording: Recording, number: int) -> np.ndarray:
+    return cv2.cvtColor(recording.color(number), cv2.COLOR_RGB2GRAY)
+
+
+def read_ahead(load: Callable[[int], Loaded], numbers: Sequence[int]) -> Iterator[Loaded]:
+    with workers() as pool:
+        jobs = [pool.submit(load, number) for number in numbers[:_READ_AHEAD]]
+        for place in range(_READ_AHEAD, len(numbers) + _READ_AHEAD):
+            jobs += [pool.submit(load, number) for number in numbers[place : place + 1]]
+            yield jobs.pop(0).result()
+
+
+class FlowImage:
+    """A frame shrunk, and divided by its local brightness so that a change of exposure leaves it the same."""
+
+    def __init__(self, full: np.ndarray) -> None:
+        self.shrink = -(-max(full.shape) // _WORKING_SIDE)
+        height, width = (max(side // self.shrink, 1) for side in full.shape)
+        full = full[: height * self.shrink, : width * self.shrink]
+        lifted = cv2.convertScaleAbs(cv2.resize(full, (width, height), interpolation=cv2.INTER_AREA), None, 0.94, 15)
+        self.pixels = cv2.divide(lifted, cv2.blur(lifted, (65, 65)), scale=100)
+
+    def follow(self, after: "FlowImage", starts: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+        """Where `starts` lie in `after`; NaN where they are lost. The guesses also say how the image turns and grows."""
+        if len(starts) < 3:
+            return np.full_like(guesses, np.nan)
+        starts, guesses = ((pixels + 0.5) / self.shrink - 0.5 for pixels in (starts, guesses))
+        warp = fit_affine(starts, guesses)
+        size = self.pixels.shape[::-1]
+        warped = cv2.warpAffine(self.pixels, warp, size, borderMode=cv2.BORDER_REPLICATE)
+        moved = (starts @ warp[:, :2].T + warp[:, 2]).astype(np.float32)
+        ends, found, differences = cv2.calcOpticalFlowPyrLK(
+            warped,
+            after.pixels,
+            moved,
+            guesses.astype(np.float32),
+            winSize=(_WINDOW, _WINDOW),
+            maxLevel=3,
+            criteria=_STOP,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        inside = ((np.minimum(moved, ends) > 2) & (np.maximum(moved, ends) < np.subtract(size, 3))).all(axis=1)
+        alike = differences[:, 0] < _LARGEST_SLIP * self._weakest_gradients(starts)
+        return np.where((inside & alike & (found[:, 0] == 1))[:, None], (ends + 0.5) * self.shrink - 0.5, np.nan)
+
+    def new_corners(self, taken: np.ndarray) -> np.ndarray:
+        strengths = corner_strengths(cv2.pyrDown(self.pixels), 5)
+        cell = max(round(np.sqrt(strengths.size / _CELLS)), 4)
+        corners = best_in_free_cells(strengths, cell, 4, taken / (2 * self.shrink), _FAINTEST_CORNER)
+        return (2 * corners + 0.5) * self.shrink - 0.5
+
+    def _weakest_gradients(self, places: np.ndarray) -> np.ndarray:
+        """In grey levels per pixel; 0 for a window that holds only an edge."""
+        corners = (np.rint(places).astype(int) - _WINDOW // 2).clip(0, np.subtract(self.pixels.shape[::-1], _WINDOW))
+        windows = sliding_window_view(self.pixels, (_WINDOW, _WINDOW))[corners[:, 1], corners[:, 0]].astype(np.float32)
+        du, dv = windows[:, 1:-1, 2:] - windows[:, 1:-1, :-2], windows[:, 2:, 1:-1] - windows[:, :-2, 1:-1]
+        uu, uv, vv = (np.einsum("nij,nij->n", *pair) for pair in ((du, du), (du, dv), (dv, dv)))
+        weakest = (uu + vv - np.hypot(uu - vv, 2 * uv)) / 2
+        return np.sqrt(np.where(weakest > _LEAST_ROUNDNESS * (uu + vv) / 2, weakest, 0)) / (2 * (_WINDOW - 2))
+
+
+def corner_strengths(image: np.ndarray, window: int) -> np.ndarray:
+    """Harris's measure, in squared grey levels per pixel. It is negative along an edge, however faint its texture."""
+    du, dv = (cv2.Sobel(image, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
+    uu, uv, vv = (cv2.blur(product, (window, window)) for product in (du * du, du * dv, dv * dv))
+    energy = uu + vv + 1e-6
+    return (uu * vv - uv * uv) / energy - _LEAST_ROUNDNESS / 2 * energy
+
+
+def best_in_free_cells(scores: np.ndarray, cell: int, margin: int, taken: np.ndarray, least: float) -> np.ndarray:
+    """(n, 2): the best pixel of each square cell that holds none of `taken`."""
+    rows, columns = (max(side - 2 * margin, 0) // cell for side in scores.shape)
+    free = np.ones((rows + 2, columns + 2), bool)
+    column, row = np.floor((taken - margin) / cell).astype(int).T
+    free[row.clip(-1, rows) + 1, column.clip(-1, columns) + 1] = False
+    row, column = np.nonzero(free[1:-1, 1:-1])
+    cells = scores[margin : margin + rows * cell, margin : margin + columns * cell].reshape(rows, cell, columns, cell)
+    best = cells[row, :, column].reshape(len(row), cell * cell).argmax(axis=1)
+    u, v = margin + column * cell + best % cell, margin + row * cell + best // cell
+    return np.column_stack([u, v])[scores[v, u] > least].astype(float)
+
+
+def fit_affine(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """(2, 3), pulled towards a plain shift where the points are too few or lie in a line."""
+    centre, shift = starts.mean(axis=0), (ends - starts).mean(axis=0)
+    spread = starts - centre
+    change = np.linalg.solve(spread.T @ spread + 1e3 * np.eye(2), spread.T @ (ends - starts - shift)).T
+    return np.column_stack([np.eye(2) + change, shift - change @ centre])
+
+
+def follow_corners(images: Iterator[FlowImage]) -> Iterator[Observations]:
+    """Each frame's corners, numbered by track. Each is expected to move as its neighbours last did."""
+    before, tracks, pixels, pace, count = None, np.empty(0, int), np.empty((0, 2)), np.empty((0, 2)), 0
+    for frame, image in enumerate(images):
+        if before:
+            ends = before.follow(image, pixels, pixels + pace)
+            if _lost(ends) > len(ends) / 2 or not pace.any():
+                ends = _second_try(before, image, pixels, ends)
+            found = np.isfinite(ends[:, 0])
+            tracks, pace, pixels = tracks[found], (ends - pixels)[found], ends[found]
+        corners = image.new_corners(pixels)[: max(round(1.3 * _CELLS) - len(pixels), 0)]
+        tracks, count = np.concatenate([tracks, count + np.arange(len(corners))]), count + len(corners)
+        followed, pixels = pixels, np.concatenate([pixels, corners])
+        pace, before = median_nearby(pixels, followed, pace), image
+        yield Observations(np.full(len(tracks), frame), tracks, pixels, np.full(len(tracks), SIGMA * image.shrink))
+
+
+def _second_try(before: FlowImage, after: FlowImage, pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The pace has changed: the camera may have stopped short, or the few that were found may show the way."""
+    ends = min(ends, before.follow(after, pixels, pixels), key=_lost)
+    found = np.isfinite(ends[:, 0])
+    guesses = pixels + median_nearby(pixels, pixels[found], (ends - pixels)[found])
+    return min(ends, before.follow(after, pixels, guesses), key=_lost)
+
+
+def _lost(ends: np.ndarray) -> int:
+    return int(np.isnan(ends[:, 0]).sum())
+
+
+def median_nearby(places: np.ndarray, known: np.ndarray, values: np.ndarray, count: int = 5) -> np.ndarray:
+    """For each place, the median of `values` over the nearest of `known`; zero if there are too few."""
+    if len(known) < count or not len(places):
+        return np.zeros((len(places), *values.shape[1:]))
+    _, nearest = cv2.batchDistance(places.astype(np.float32), known.astype(np.float32), cv2.CV_32F, K=count)
+    return np.sort(values[nearest], axis=1)[:, count // 2]
