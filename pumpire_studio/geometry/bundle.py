@@ -3,6 +3,7 @@
 Levenberg-Marquardt on the Schur complement, with a Cauchy loss (Triggs et al., "Bundle Adjustment: A Modern Synthesis").
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -16,7 +17,7 @@ _CAUCHY_SIGMAS = 2.5
 _LEAST_DAMPING = 1e-7
 _CONVERGED = 5e-3
 _READOUT_STEP = 0.05  # frame intervals: keeps views with little motion from throwing the readout about
-_LENS_SIGMAS = np.array([0.005, 0.003, 0.003, 0.005])  # how far a factory's calibration is usually off
+_LENS_SIGMAS = np.array([0.005, 0.003, 0.003, 0.01, 0.02])  # how far a factory's calibration is usually off
 
 
 class Shutter(NamedTuple):
@@ -115,10 +116,11 @@ def intersect(bundle: Bundle, widenings: tuple[float, ...] = (30, 4, 1, 1)) -> t
     return bundle, information
 
 
-def adjust(bundle: Bundle, iterations: int, fixed: int = 1) -> Bundle:
+def adjust(bundle: Bundle, iterations: int, fixed: int = 1, waiting: Callable[[], None] = lambda: None) -> Bundle:
     """Everything together, but for the poses of the first `fixed` frames."""
     damping, normal = 1e-5, None
     for _ in range(iterations):
+        waiting()
         if not normal:
             # While many misses are large, they are no outliers, and a narrow loss would only crawl.
             widening = max(float(np.percentile(bundle.misses, 70)) / 1.5, 1)
@@ -169,7 +171,7 @@ class _NormalEquations:
         if bundle.shutter:
             self._cameras[start, start] += _READOUT_STEP**-2
         if bundle.is_fine:
-            lens = np.arange(size - 5, size - 1)
+            lens = np.arange(start + 1, size - 1)
             self._cameras[lens, lens] += _LENS_SIGMAS**-2
             self._cameras[lens, -1] -= bundle.lens.error / _LENS_SIGMAS**2
         held = places[:fixed, :6].ravel()

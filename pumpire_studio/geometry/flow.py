@@ -9,7 +9,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pumpire_studio.core.workers import workers
 from pumpire_studio.geometry.projection import Observations
-from pumpire_studio.scenes.recording import Recording
 
 Loaded = TypeVar("Loaded")
 
@@ -23,10 +22,6 @@ _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
 _READ_AHEAD = 3
 SIGMA = 0.25
 """Of a followed corner, in working pixels."""
-
-
-def grey(recording: Recording, number: int) -> np.ndarray:
-    return cv2.cvtColor(recording.color(number), cv2.COLOR_RGB2GRAY)
 
 
 def read_ahead(load: Callable[[int], Loaded], numbers: Sequence[int]) -> Iterator[Loaded]:
@@ -148,5 +143,6 @@ def median_nearby(places: np.ndarray, known: np.ndarray, values: np.ndarray, cou
     """For each place, the median of `values` over the nearest of `known`; zero if there are too few."""
     if len(known) < count or not len(places):
         return np.zeros((len(places), *values.shape[1:]))
+    known, values = (array[:: len(known) // 300 + 1] for array in (known, values))
     _, nearest = cv2.batchDistance(places.astype(np.float32), known.astype(np.float32), cv2.CV_32F, K=count)
     return np.sort(values[nearest], axis=1)[:, count // 2]

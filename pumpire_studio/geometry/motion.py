@@ -8,7 +8,7 @@ import numpy as np
 from pumpire_studio.core.camera import nearest_pixel
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.geometry.bundle import Bundle
-from pumpire_studio.geometry.flow import FlowImage, follow_corners, grey, read_ahead
+from pumpire_studio.geometry.flow import FlowImage, follow_corners, read_ahead
 from pumpire_studio.geometry.odometry import Odometry, turn_rate
 from pumpire_studio.geometry.projection import Lens, unit
 from pumpire_studio.geometry.store import Kept
@@ -51,7 +51,7 @@ def camera_motion(recording: Recording, progress: Progress = silent) -> CameraMo
 
 def _measure(recording: Recording, progress: Progress) -> CameraMotion:
     numbers, lens = recording.numbers, Lens(recording.intrinsics)
-    corners = follow_corners(read_ahead(lambda number: FlowImage(grey(recording, number)), numbers))
+    corners = follow_corners(read_ahead(lambda number: FlowImage(recording.grey(number)), numbers))
     frames = [frame for _, frame in zip(counted(numbers, "Following the camera", progress), corners, strict=True)]
     room = max(map(len, frames))
     poses, stretches = np.full((len(numbers), 4, 4), np.nan), np.full(len(numbers), -1)

@@ -21,10 +21,10 @@ class Rows:
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
-    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+    def __getitem__(self, rows: np.ndarray | list[int] | slice) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))
 
-    def __setitem__(self, rows: np.ndarray | slice, other: Self) -> None:
+    def __setitem__(self, rows: np.ndarray | list[int] | slice, other: Self) -> None:
         for name, array in vars(self).items():
             array[rows] = getattr(other, name)
 
@@ -79,6 +79,15 @@ class Observations(Rows):
     sigmas: np.ndarray
     """In pixels."""
 
+    @classmethod
+    def of_table(cls, pixels: np.ndarray, sigmas: np.ndarray) -> Self:
+        """From (F, n, 2) and (F, n), which is NaN where a point was not seen."""
+        frames, points = np.nonzero(np.isfinite(sigmas))
+        return cls(frames, points, pixels[frames, points], sigmas[frames, points])
+
+    def of_frames(self, renumbered: np.ndarray) -> Self:
+        return replace(self, frames=renumbered[self.frames])
+
     def matched(self, other: Self) -> tuple[Self, Self]:
         """Of two frames' observations, those of the points that both see."""
         _, own, others = np.intersect1d(self.points, other.points, True, return_indices=True)
@@ -127,8 +136,8 @@ class Lens:
     """The stated camera, and how far the images say that it is off."""
 
     stated: Intrinsics
-    error: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
-    """The focal length's, the principal point's two (all as shares of the focal length), and radial distortion."""
+    error: tuple[float, ...] = (0.0,) * 5
+    """The focal length's, the principal point's two (all as shares of the focal length), and two radial terms."""
 
     @property
     def focal(self) -> np.ndarray:
@@ -147,13 +156,14 @@ class Lens:
         """From -1/2 at the top to 1/2 at the bottom."""
         return np.clip(pixels[:, 1] / self.stated.height, 0, 1) - 0.5
 
-    def shows(self, pixels: np.ndarray, margin: float = 0) -> np.ndarray:
+    def shows(self, pixels: np.ndarray, margin: float | np.ndarray = 0) -> np.ndarray:
         far_corner = np.array([self.stated.width, self.stated.height]) - 1 - margin
         return ((pixels >= margin) & (pixels <= far_corner)).all(axis=1)
 
     def _gain(self, slopes: np.ndarray) -> np.ndarray:
         # Far outside the image the polynomial would fold points back into it.
-        return 1 + self.error[0] + self.error[3] * np.minimum(slopes[:, :1] ** 2 + slopes[:, 1:] ** 2, 2)
+        squares = np.minimum(slopes[:, :1] ** 2 + slopes[:, 1:] ** 2, 1)
+        return 1 + self.error[0] + (self.error[3] + self.error[4] * squares) * squares
 
 
 class Projection:
@@ -205,11 +215,13 @@ class Projection:
         return (moves[:, :2] - self._slopes[..., None] * moves[:, 2:]) * (self._lens.focal / self._z)[..., None]
 
     def by_lens(self) -> np.ndarray:
-        """(m, 2, 4): by `Lens.error`."""
+        """(m, 2, 5): by `Lens.error`."""
         slopes = self._slopes[..., None]
         shifts = np.broadcast_to(np.eye(2), (len(slopes), 2, 2))
-        radial = slopes * np.square(slopes).sum(axis=1, keepdims=True)
-        return np.concatenate([slopes, shifts, radial], axis=2) * self._lens.focal[:, None]
+        squares = np.minimum(np.square(slopes).sum(axis=1, keepdims=True), 1)
+        return (
+            np.concatenate([slopes, shifts, slopes * squares, slopes * squares**2], axis=2) * self._lens.focal[:, None]
+        )
 
 
 def points_along(lens: Lens, poses: Poses, frames: np.ndarray, pixels: np.ndarray, depths: np.ndarray) -> Points:

@@ -13,8 +13,10 @@ import numpy as np
 
 from pumpire_studio.core.files import staged_file
 from pumpire_studio.core.progress import Progress
+from pumpire_studio.scenes.cache import CACHE_FOLDER
 from pumpire_studio.scenes.recording import Recording
 
+STAGE = "Reconstructing the scene"
 _open: WeakKeyDictionary[Recording, dict[str, Any]] = WeakKeyDictionary()
 
 
@@ -46,7 +48,7 @@ class Kept:
     @classmethod
     def _read(cls, recording: Recording, checksums: dict[int, int]) -> Self | None:
         try:
-            with (recording.path.parent / "cache" / f"{cls.NAME}.npz").open("rb") as file, np.load(file) as arrays:
+            with (recording.path.parent / CACHE_FOLDER / f"{cls.NAME}.npz").open("rb") as file, np.load(file) as arrays:
                 made_from = dict(zip(arrays["numbers"].tolist(), arrays["checksums"].tolist(), strict=True))
                 if arrays["key"] != cls._key(recording) or not checksums.items() <= made_from.items():
                     return None
@@ -55,7 +57,7 @@ class Kept:
             return None
 
     def _written(self, recording: Recording) -> Self:
-        folder, arrays = recording.path.parent / "cache", {f.name: getattr(self, f.name) for f in fields(self)}
+        folder, arrays = recording.path.parent / CACHE_FOLDER, {f.name: getattr(self, f.name) for f in fields(self)}
         checksums = np.array(list(recording.checksums().values()), np.uint64)
         with suppress(OSError):  # a read-only scene is measured each time that it is opened
             folder.mkdir(exist_ok=True)
@@ -72,7 +74,7 @@ class Kept:
 @contextmanager
 def _waiting_for(lock: Lock, progress: Progress) -> Iterator[None]:
     while not lock.acquire(timeout=0.05):
-        progress("Reconstructing the scene", 0, 0)  # so that the wait can be cancelled
+        progress(STAGE, 0, 0)  # so that the wait can be cancelled
     try:
         yield
     finally:

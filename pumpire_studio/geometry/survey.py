@@ -1,102 +1,100 @@
-"""What the camera's motion says about a scene's labels. It only warns: nothing here moves a label."""
+"""What a scene's geometry says about its labels and its depth. It only warns: nothing here moves a label."""
 
 from dataclasses import dataclass, field
-from itertools import combinations
 
 import numpy as np
 
 from pumpire_studio.core.annotation import Annotation, Pair
 from pumpire_studio.core.progress import Progress, silent
-from pumpire_studio.geometry.motion import CameraMotion, camera_motion
-from pumpire_studio.geometry.triangulation import Rays, chord_length, stray_rays
+from pumpire_studio.geometry.motion import camera_motion
+from pumpire_studio.geometry.projection import Lens, Poses, unit
+from pumpire_studio.geometry.reconstruction import Reconstruction, reconstruct
+from pumpire_studio.geometry.sensor_fit import SensorFit, sensor_fit
+from pumpire_studio.geometry.stickers import Sticker, place_sticker, trusted_labels
 from pumpire_studio.scenes.recording import Recording
 
-_FEWEST_FRAMES = 5
-_SMALLEST_JUMP_PX = 5.0
-_PLENTY_OF_CORNERS = 20
+_LOOSEST_LENGTH = 0.02
+_LEAST_POSED = 0.8
 
 
 @dataclass(frozen=True)
 class Survey:
-    lengths_m: dict[frozenset[str], float] = field(default_factory=dict)
-    strays: list[tuple[int, str]] = field(default_factory=list)
-    """Chosen frames and stickers whose label clearly disagrees with the camera's motion."""
     swapped: list[int] = field(default_factory=list)
     """Chosen frames where two stickers have changed places."""
+    stickers: dict[str, Sticker] = field(default_factory=dict)
+    """Those that the reconstruction could place."""
+    unplaced: list[int] = field(default_factory=list)
+    """Chosen frames that it could not."""
+    strain: float = 0.0
+    sensor: SensorFit | None = None
+    """None before there are labels to survey."""
     range_ratio: float | None = None
     """The camera's farthest distance from the stickers over its nearest."""
     view_angle_deg: float | None = None
     """The widest angle between two of the directions from which they were seen."""
 
+    @property
+    def metres_per_unit(self) -> float | None:
+        """By the sensor."""
+        return float(self.sensor.metres_per_unit) if self.sensor and self.sensor.metres_per_unit > 0 else None
+
     def triangulated_m(self, pair: Pair) -> float | None:
-        """The pair's length from its labels and the camera's motion; None where the geometry is too weak."""
-        return self.lengths_m.get(frozenset(pair.stickers))
+        """The pair's length by the images, at the sensor's scale; None where the geometry is too weak."""
+        length, looseness = chord_of(self.stickers, pair, self.strain)
+        return length * self.metres_per_unit if self.metres_per_unit and looseness < _LOOSEST_LENGTH else None
 
 
 def survey(recording: Recording, annotation: Annotation, progress: Progress = silent) -> Survey:
-    """Slow only the first time for a recording that has not been tracked, when the camera's motion is measured."""
-    frames = np.array(annotation.chosen, int)
-    pixels = {sticker: _trusted_pixels(annotation, sticker) for sticker in annotation.stickers}
-    pixels = {name: track for name, track in pixels.items() if np.isfinite(track[:, 0]).sum() >= _FEWEST_FRAMES}
-    if not pixels:
+    """Waits for the scene's reconstruction, the first time that there are labels."""
+    frames = list(annotation.chosen)
+    tracks, swapped = trusted_labels(annotation, frames)
+    if sum(np.isfinite(track[:, 0]).sum() for track in tracks.values()) <= len(tracks):
         return Survey()
-
-    swapped = np.zeros(len(frames), bool)
-    for first, second in combinations(pixels.values(), 2):
-        exchanged = _exchanged(first, second)
-        first[exchanged], second[exchanged] = second[exchanged], first[exchanged]
-        swapped |= exchanged
-
-    motion = camera_motion(recording, progress)
-    rays = {name: Rays.through(track, frames, recording.intrinsics, motion) for name, track in pixels.items()}
-    # Among bare walls, odometry itself may jump.
-    jump_px = _SMALLEST_JUMP_PX * (1 if np.percentile(motion.corners, 25) >= _PLENTY_OF_CORNERS else 6)
-    strays = dict(zip(rays, stray_rays(list(rays.values()), frames, jump_px / recording.intrinsics.fx), strict=True))
-    rays = {name: rays[name].without(stray) for name, stray in strays.items()}
-    lengths = {
-        frozenset(pair.stickers): length
-        for pair in annotation.pairs
-        if rays.keys() >= set(pair.stickers) and (length := chord_length(*(rays[name] for name in pair.stickers)))
-    }
+    scene = reconstruct(recording, progress)
     return Survey(
-        lengths,
-        sorted((frame, name) for name, stray in strays.items() for frame in frames[stray].tolist()),
-        frames[swapped].tolist(),
-        *_variety(list(rays.values()), motion),
+        swapped,
+        place_stickers(recording, scene, annotation, frames),
+        [frame for frame in frames if not (scene.is_sound and frame in scene.posed)],
+        float(scene.strain),
+        sensor_fit(recording, progress),
+        *_variety(recording, frames, tracks, progress),
     )
 
 
-def _trusted_pixels(annotation: Annotation, sticker: str) -> np.ndarray:
-    """(chosen frames, 2); NaN where the label is hidden, missing or already in doubt."""
-    pixels = np.full((len(annotation.chosen), 2), np.nan)
-    for index, frame in enumerate(annotation.chosen):
-        if annotation.state(frame, sticker) in ("confident", "manual"):
-            pixels[index] = annotation.position(frame, sticker)
-    return pixels
+def place_stickers(
+    recording: Recording, scene: Reconstruction, annotation: Annotation, frames: list[int]
+) -> dict[str, Sticker]:
+    if not scene.is_sound or not (posed := [frame for frame in frames if frame in scene.posed]):
+        return {}
+    bundle = scene.bundle(recording.intrinsics, posed)
+    tracks = trusted_labels(annotation, posed)[0].items()
+    return {name: found for name, track in tracks if (found := place_sticker(bundle.lens, bundle.poses, posed, track))}
 
 
-def _exchanged(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Marks the lesser side of each sudden half turn of the line between two stickers. No camera turns so fast."""
-    both = np.flatnonzero(np.isfinite(first[:, 0] + second[:, 0]))
-    exchanged = np.zeros(len(first), bool)
-    if len(both) >= _FEWEST_FRAMES:
-        lines = (second - first)[both]
-        as_labelled, as_reversed = (np.linalg.norm(lines[1:] + sign * lines[:-1], axis=1) for sign in (-1, 1))
-        usual_change = np.median(np.minimum(as_labelled, as_reversed))
-        turns = (as_reversed < 0.4 * as_labelled) & (as_labelled > 6 * usual_change)
-        flipped = np.concatenate([[0], np.cumsum(turns)]) % 2 == 1
-        exchanged[both] = flipped if flipped.mean() <= 0.5 else ~flipped
-    return exchanged
+def chord_of(stickers: dict[str, Sticker], pair: Pair, strain: float) -> tuple[float, float]:
+    """Its length in the world's unit, and the relative standard deviation of that: infinite if there is none."""
+    ends = [stickers[name] for name in pair.stickers if name in stickers and stickers[name].stays_put]
+    if len(ends) < 2 or not (length := float(np.linalg.norm(chord := ends[0].place - ends[1].place))):
+        return 0, np.inf
+    return length, float(
+        np.hypot(np.sqrt(chord @ (ends[0].covariance + ends[1].covariance) @ chord) / length**2, strain)
+    )
 
 
-def _variety(stickers: list[Rays], motion: CameraMotion) -> tuple[float | None, float | None]:
-    if not len(motion.metric) or motion.metric.mean() < 0.8:
+def _variety(
+    recording: Recording, frames: list[int], tracks: dict[str, np.ndarray], progress: Progress
+) -> tuple[float | None, float | None]:
+    """From the rough poses, which even a camera at rest has."""
+    motion = camera_motion(recording, progress)
+    places = np.array([motion.places[frame] for frame in frames])
+    stretches = motion.stretches[places]
+    posed = stretches == max(np.median(stretches), 0)
+    if posed.mean() < _LEAST_POSED:
         return None, None
-    depth = float(np.median(motion.scene_depths))
-    points = [rays.meeting_point(fallback_range=depth) for rays in stickers if rays.seen.any()]
-    if not points:
+    lens, poses = Lens(recording.intrinsics), Poses.of_matrices(motion.poses[places[posed]])
+    stickers = [place_sticker(lens, poses, places[posed].tolist(), track[posed]) for track in tracks.values()]
+    if not (points := [sticker.place for sticker in stickers if sticker]):
         return None, None
-    views = stickers[0].origins - np.mean(points, axis=0)
-    ranges = np.linalg.norm(views, axis=1)
-    views /= ranges[:, None]
-    return float(ranges.max() / ranges.min()), float(np.degrees(np.arccos(np.clip((views @ views.T).min(), -1, 1))))
+    views = poses.centres - np.mean(points, axis=0)
+    ranges, cosines = np.linalg.norm(views, axis=1), unit(views) @ unit(views).T
+    return float(ranges.max() / ranges.min()), float(np.degrees(np.arccos(np.clip(cosines.min(), -1, 1))))

@@ -50,7 +50,7 @@ def assess(recording: Recording, annotation: Annotation, progress: Progress = si
         sensor, geometry = summarise_sensor(recording, annotation), survey(recording, annotation, progress)
         variety = Variety(geometry.range_ratio, geometry.view_angle_deg, _image_travel(recording, annotation))
         findings = Findings(
-            checks=list(geometry_checks(geometry)),
+            checks=list(geometry_checks(geometry, annotation)),
             triangulated_m=[geometry.triangulated_m(pair) for pair in annotation.pairs],
         )
         concerns = privacy_concerns(recording, annotation, progress)

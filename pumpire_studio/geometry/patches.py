@@ -1,0 +1,194 @@
+"""Features as small planar patches. Each is matched against its first appearance, warped, and so never drifts.
+
+A patch's slant is learnt as the view changes (Molton, Davison and Reid, "Locally Planar Patch Features", 2004).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pumpire_studio.geometry.alignment import REACH, SIDE, align, model_terms, quadrant_masks
+from pumpire_studio.geometry.flow import best_in_free_cells, corner_strengths
+from pumpire_studio.geometry.projection import Lens, Points, Poses, Rows
+
+_LEVELS, _SEEDED_LEVELS = 5, 3
+_LARGEST_SIDE = 2000
+_CELLS, _SMALLEST_CELL = 500, 28
+_FAINTEST_CORNER = 0.5  # squared grey levels per pixel
+_FAINTEST_QUADRANT = 1.5  # grey levels
+_SMALLEST_SCALE, _MOST_FORESHORTENED = 0.4, 3.0
+_LEAST_CORRELATION, _LEAST_QUADRANT_CORRELATION = 0.85, 0.6
+_SLANT_SIGMA = 1.5
+_SAMPLES_PER_ERROR = 6  # neighbouring samples share their noise
+_LEAST_SIGMA = 0.04  # pixels
+_QUADRANTS = quadrant_masks()
+
+
+class Pyramid:
+    """Pixel i of each level lies on pixel 2i of the level below."""
+
+    def __init__(self, grey: np.ndarray) -> None:
+        self.levels: dict[int, np.ndarray] = {}
+        self.finest = max(int(np.ceil(np.log2(max(grey.shape) / _LARGEST_SIDE))), 0)
+        for _ in range(self.finest):
+            grey = cv2.pyrDown(grey)
+        image = grey.astype(np.float32)
+        self.levels[self.finest] = cv2.GaussianBlur(image, (3, 3), 0.6)
+        for level in range(self.finest + 1, self.finest + _LEVELS):
+            self.levels[level] = image = cv2.pyrDown(image)
+
+
+@dataclass(frozen=True)
+class Matches(Rows):
+    """NaN where a patch was not found."""
+
+    pixels: np.ndarray
+    sigmas: np.ndarray
+    is_whole: np.ndarray
+    """It matches on every side of its centre, and so lies neither on an outline nor beside something that covers it."""
+    was_sought: np.ndarray
+    """It should have been in view, large enough and facing the camera."""
+
+
+@dataclass(frozen=True)
+class Patches(Rows):
+    frames: np.ndarray
+    pixels: np.ndarray
+    levels: np.ndarray
+    """Where each template was cut."""
+    slants: np.ndarray
+    """(n, 2): the relative change of inverse depth along that frame's x/z and y/z."""
+    slant_information: np.ndarray
+    shape_information: np.ndarray
+    """(n, 4, 4): what a match tells about the linear part of its warp."""
+    solvers: np.ndarray
+    terms: np.ndarray
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        empty = cls._cut(np.zeros((SIDE + 2, SIDE + 2), np.float32), np.empty((0, 2)), 0, 0)
+        return cls(*(np.zeros((count, *array.shape[1:]), array.dtype) for array in vars(empty).values()))
+
+    @classmethod
+    def seeded(cls, pyramid: Pyramid, frame: int, taken: np.ndarray, taken_levels: np.ndarray) -> Self:
+        """New patches wherever a level has none. Each has texture on every side, so that an outline would show."""
+        parts = [cls.blank(0)]
+        for level in range(pyramid.finest, pyramid.finest + _SEEDED_LEVELS):
+            image, cell = (
+                pyramid.levels[level],
+                max(round(np.sqrt(pyramid.levels[pyramid.finest].size / _CELLS)), _SMALLEST_CELL),
+            )
+            if min(image.shape) < 3 * SIDE:
+                break
+            cell = cell if level == pyramid.finest else 3 * cell // 4
+            near = taken[taken_levels == level] / 2**level
+            scores = corner_strengths(image, SIDE - 4)
+            corners = best_in_free_cells(_surrounded(image, scores), cell, REACH + 3, near, _FAINTEST_CORNER)
+            parts.append(cls._cut(image, corners, frame, level))
+        return cls.joined(parts)
+
+    @classmethod
+    def _cut(cls, image: np.ndarray, corners: np.ndarray, frame: int, level: int) -> Self:
+        left, top = corners.astype(int).T - REACH - 1
+        templates = sliding_window_view(image, (SIDE + 2, SIDE + 2))[top, left]
+        terms = model_terms(templates - templates.mean(axis=(1, 2), keepdims=True))
+        solvers = np.linalg.inv((terms @ terms.mT).astype(float) + 1e-2 * np.eye(terms.shape[1])).astype(np.float32)
+        offsets = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1][::-1].reshape(2, -1).astype(np.float32)
+        stretches = (terms[:, 1:3, None] * offsets).reshape(len(terms), 4, SIDE**2)
+        shared = stretches @ terms.mT
+        count = len(corners)
+        return cls(
+            frames=np.full(count, frame),
+            pixels=corners * 2**level,
+            levels=np.full(count, level),
+            slants=np.zeros((count, 2)),
+            slant_information=np.tile(np.eye(2) / _SLANT_SIGMA**2, (count, 1, 1)),
+            shape_information=stretches @ stretches.mT - shared @ solvers @ shared.mT,
+            solvers=solvers,
+            terms=terms,
+        )
+
+    def match(
+        self, view: "View", rows: np.ndarray, points: Points, guesses: np.ndarray, learning: bool = False
+    ) -> Matches:
+        """Look for the patches `rows` within a few pixels of `guesses`. With `learning`, refine their slants."""
+        linear, perspective, parallax = self._warps(view, rows, points)
+        area, energy = np.linalg.det(linear), np.square(linear).sum(axis=(1, 2))
+        widest = np.sqrt((energy + np.sqrt(np.maximum(energy**2 - 4 * area**2, 0))) / 2)
+        pyramid = view.pyramid
+        levels = np.maximum(np.floor(np.log2(np.sqrt(np.abs(area)) + 1e-9) + 0.3), pyramid.finest)
+        sought = area / widest > np.maximum(_SMALLEST_SCALE * 2**pyramid.finest, widest / _MOST_FORESHORTENED)
+        sought &= (levels < pyramid.finest + _LEVELS) & view.lens.shows(guesses, (REACH + 1) * widest[:, None])
+
+        warps = np.empty((len(rows), 3, 3))
+        warps[:, :2, :2] = linear + guesses[:, :, None] * perspective[:, None]
+        warps[:, :2, 2], warps[:, 2, :2], warps[:, 2, 2] = guesses, perspective, 1
+        results = np.full((len(rows), 9), np.nan)
+        for level, image in pyramid.levels.items():
+            here = sought & (levels == level)
+            found, shrink = results[here], np.array([2.0**-level, 2.0**-level, 1])[:, None]
+            align(image, self.terms, self.solvers, rows[here], warps[here] * shrink, _QUADRANTS, found)
+            results[here] = found * np.array([2**level] * 2 + [1] * 7)
+        found = results[:, 3] > _LEAST_CORRELATION
+        results[~found] = np.nan
+
+        # Where the view is coarser than the template, many samples share each pixel.
+        variances = results[:, 2] ** 2 * _SAMPLES_PER_ERROR * np.maximum(4**levels / np.abs(area).clip(1e-9), 1)
+        spread = np.einsum("nij,njk,nik->n", linear, self.solvers[rows, 1:3, 1:3], linear) / 2
+        if learning:
+            self._learn_slants(rows[found], linear[found], parallax[found], results[found, 5:], variances[found])
+        sigmas = np.sqrt(variances * spread + _LEAST_SIGMA**2 * 4**levels)
+        return Matches(results[:, :2], sigmas, results[:, 4] > _LEAST_QUADRANT_CORRELATION, sought)
+
+    def _warps(self, view: "View", rows: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each plane's homography about its centre, as linear (n, 2, 2) and perspective (n, 2) parts.
+
+        Also (n, 2): a change of slant adds its outer product with this to the linear part.
+        """
+        lens, now = view.lens, view.pose
+        rotations = now.rotations[0] @ view.keyframes.rotations.mT
+        shifts = now.translations[0] - (rotations @ view.keyframes.translations[..., None])[..., 0]
+        frames = self.frames[rows]
+        depths = (view.keyframes.rotations[frames, 2] * points.places).sum(axis=1) + view.keyframes.translations[
+            frames, 2
+        ]
+        rotations, shifts = rotations[frames], shifts[frames] / np.maximum(depths, 1e-3)[:, None]
+        seen = np.einsum("nij,nj->ni", rotations, lens.to_rays(self.pixels[rows])) + shifts
+        z = np.where(seen[:, 2:] > 0.05, seen[:, 2:], np.inf)
+        steps = np.concatenate([rotations[..., :2] + shifts[..., None] * self.slants[rows, None], shifts[..., None]], 2)
+        steps *= (2.0 ** self.levels[rows, None] / lens.stated.fx / z)[..., None]
+        moves = lens.stated.fx * (steps[:, :2] - (seen[:, :2] / z)[..., None] * steps[:, 2:])
+        return moves[..., :2] + 1e-6 * np.eye(2), steps[:, 2, :2], moves[..., 2]
+
+    def _learn_slants(
+        self, rows: np.ndarray, linear: np.ndarray, parallax: np.ndarray, pulls: np.ndarray, variances: np.ndarray
+    ) -> None:
+        """One step of an information filter."""
+        direction = np.linalg.solve(linear, parallax[..., None])
+        by_slant = (direction[..., None] * np.eye(2)).reshape(-1, 4, 2)
+        weighted = by_slant.mT / (variances[:, None, None] + 1e-3)
+        self.slant_information[rows] += weighted @ self.shape_information[rows] @ by_slant
+        self.slants[rows] -= np.linalg.solve(self.slant_information[rows], weighted @ pulls[..., None])[..., 0]
+
+
+@dataclass(frozen=True)
+class View:
+    """A frame to look in, and what says how the patches appear there."""
+
+    pyramid: Pyramid
+    lens: Lens
+    pose: Poses
+    keyframes: Poses
+
+
+def _surrounded(image: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The scores, limited by the contrast in the barest of the four quadrants."""
+    box, reach = REACH - 1, REACH // 2 + 1
+    variances = cv2.blur(image * image, (box, box)) - cv2.blur(image, (box, box)) ** 2
+    padded, span = np.pad(variances, reach), 2 * reach
+    rows = np.minimum(padded[:-span], padded[span:])
+    barest = np.minimum(rows[:, :-span], rows[:, span:])
+    return np.where(barest > _FAINTEST_QUADRANT**2, np.minimum(scores, barest / 2), 0)
