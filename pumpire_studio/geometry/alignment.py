@@ -29,11 +29,10 @@ def model_terms(templates: np.ndarray) -> np.ndarray:
     return np.stack([own, *slopes, np.ones_like(own), *curvatures], axis=1).reshape(len(templates), _TERMS, SIDE**2)
 
 
-def quadrant_masks() -> np.ndarray:
-    """(4, SIDE²)."""
-    down, right = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1].reshape(2, -1)
-    signs = ((1, 1), (-1, 1), (1, -1), (-1, -1))
-    return np.array([(x * right >= _CLEAR_OF_CENTRE) & (y * down >= _CLEAR_OF_CENTRE) for x, y in signs], np.float32)
+def quadrant_samples() -> np.ndarray:
+    """(4, side, side): the indices in a patch of its four corner squares."""
+    indices, side = np.arange(SIDE**2).reshape(SIDE, SIDE), REACH + 1 - _CLEAR_OF_CENTRE
+    return np.array([indices[:side, :side], indices[:side, -side:], indices[-side:, :side], indices[-side:, -side:]])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -48,8 +47,9 @@ def align(
 ) -> None:
     """Shift each warp (3, 3), from its template to `image`, until the two agree. `solvers` invert the terms' products.
 
-    Each result is the centre (2), the residual's root mean square in the template's units, the correlation overall
-    and in the worst quadrant, and the pull (4) on the warp's linear part. It is left alone where alignment fails.
+    Each result is the centre (2); the residual's root mean square, in the template's units, overall and at the centre;
+    the correlation overall and in the worst quadrant; and the pull (4) on the warp's linear part. It is left alone
+    where alignment fails.
     """
     count = SIDE * SIDE
     patch, fitted = np.empty(count, np.float32), np.empty(count, np.float32)
@@ -84,20 +84,22 @@ def align(
         result, scale = results[index], warp[2, 0] * right + warp[2, 1] * down + warp[2, 2]
         for axis in range(2):
             result[axis] = (warp[axis, 0] * right + warp[axis, 1] * down + warp[axis, 2]) / scale
-        result[3], result[4] = _correlation(patch, fitted, basis[3]), 1
-        for quadrant in range(4):
-            result[4] = min(result[4], _correlation(patch, fitted, quadrants[quadrant]))
-        squares = uu = uv = vu = vv = 0.0
-        for sample in range(count):
-            residual, x, y = (
-                (patch[sample] - fitted[sample]) / weights[0],
-                sample % SIDE - REACH,
-                sample // SIDE - REACH,
-            )
-            along_u, along_v = residual * basis[1, sample], residual * basis[2, sample]
-            squares, uu, uv = squares + residual**2, uu + along_u * x, uv + along_u * y
-            vu, vv = vu + along_v * x, vv + along_v * y
-        result[2], result[5], result[6], result[7], result[8] = np.sqrt(squares / count), uu, uv, vu, vv
+        mean = moments[3] / count
+        squares = central = uu = uv = vu = vv = variance = 0.0
+        for row in range(SIDE):
+            for column in range(SIDE):
+                sample, x, y = row * SIDE + column, column - REACH, row - REACH
+                residual = patch[sample] - fitted[sample]
+                squares, variance = squares + residual**2, variance + (patch[sample] - mean) ** 2
+                central += residual**2 * (max(abs(x), abs(y)) <= _CLEAR_OF_CENTRE)
+                along_u, along_v = residual * basis[1, sample], residual * basis[2, sample]
+                uu, uv, vu, vv = uu + along_u * x, uv + along_u * y, vu + along_v * x, vv + along_v * y
+        gain = weights[0]
+        result[2], result[3] = np.sqrt(squares / count) / gain, np.sqrt(central) / (2 * _CLEAR_OF_CENTRE + 1) / gain
+        result[4], result[5] = np.sqrt(max(1 - squares / max(variance, 1e-6), 0)), 1
+        for quadrant in quadrants:
+            result[5] = min(result[5], _texture_correlation(patch, fitted, quadrant))
+        result[6], result[7], result[8], result[9] = uu / gain, uv / gain, vu / gain, vv / gain
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -130,9 +132,22 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _correlation(first: np.ndarray, second: np.ndarray, mask: np.ndarray) -> float:
-    count = a = b = aa = ab = bb = 0.0
-    for index in range(len(mask)):
-        x, y = first[index] * mask[index], second[index] * mask[index]
-        count, a, b, aa, ab, bb = count + mask[index], a + x, b + y, aa + x * x, ab + x * y, bb + y * y
-    return (ab - a * b / count) / np.sqrt(max((aa - a * a / count) * (bb - b * b / count), 1e-6))
+def _texture_correlation(first: np.ndarray, second: np.ndarray, square: np.ndarray) -> float:
+    """Over the samples `square`, without their mean or their slope: smooth shading would match anywhere."""
+    side = len(square)
+    a = b = ax = bx = ay = by = aa = ab = bb = 0.0
+    for row in range(side):
+        for column in range(side):
+            one, other, x, y = (
+                first[square[row, column]],
+                second[square[row, column]],
+                column - side // 2,
+                row - side // 2,
+            )
+            a, ax, ay, aa = a + one, ax + one * x, ay + one * y, aa + one * one
+            b, bx, by, bb = b + other, bx + other * x, by + other * y, bb + other * other
+            ab += one * other
+    count, spread = side**2, side**2 * (side**2 - 1) / 12
+    aa -= a * a / count + (ax * ax + ay * ay) / spread
+    bb -= b * b / count + (bx * bx + by * by) / spread
+    return (ab - a * b / count - (ax * bx + ay * by) / spread) / np.sqrt(max(aa * bb, 1e-6))

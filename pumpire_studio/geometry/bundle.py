@@ -1,6 +1,6 @@
 """Bundle adjustment, and its two halves: resection and intersection.
 
-Levenberg-Marquardt on the Schur complement, with a Cauchy loss (Triggs et al., "Bundle Adjustment: A Modern Synthesis").
+Levenberg-Marquardt on the Schur complement, with a Cauchy loss (Triggs et al., 2000).
 """
 
 from collections.abc import Callable
@@ -134,6 +134,26 @@ def adjust(bundle: Bundle, iterations: int, fixed: int = 1, waiting: Callable[[]
         if abs(gain) < _CONVERGED * cost:
             break
     return bundle
+
+
+def adjust_on_best(
+    bundle: Bundle, iterations: int, grid: int, waiting: Callable[[], None] = lambda: None
+) -> tuple[Bundle, Bundle]:
+    """The cameras rest on one point in each cell of a grid, and the others follow. Also gives the bundle of those."""
+    best = _best_in_each_cell(bundle, grid)
+    core = replace(bundle, points=bundle.points[best], seen=bundle.seen.of_points(best))
+    core = adjust(core, iterations, waiting=waiting)
+    return intersect(replace(core, points=bundle.points, seen=bundle.seen), (10, 1))[0], core
+
+
+def _best_in_each_cell(bundle: Bundle, grid: int) -> np.ndarray:
+    """Marks the longest and truest track in each part of each keyframe, so that every pose is held at its edges too."""
+    seen, camera = bundle.seen, bundle.lens.stated
+    fits = 1 / (1 + (bundle.misses / (2 * np.median(bundle.misses) + 1e-6)) ** 2) / np.sqrt(seen.sigmas)
+    best_first = np.argsort(-np.bincount(seen.points, fits)[seen.points], kind="stable")
+    column, row = (seen.pixels / (camera.width, camera.height) * grid).astype(int).T
+    _, firsts = np.unique(((seen.frames * grid + row) * grid + column)[best_first], return_index=True)
+    return np.bincount(seen.points[best_first[firsts]], minlength=len(bundle.points)) > 0
 
 
 def plausible_cameras(bundle: Bundle, count: int) -> list[Bundle]:

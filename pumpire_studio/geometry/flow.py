@@ -13,7 +13,7 @@ from pumpire_studio.geometry.projection import Observations
 Loaded = TypeVar("Loaded")
 
 _WORKING_SIDE = 640
-_CELLS = 220
+_CELLS, _MOST_CORNERS = 230, 290
 _FAINTEST_CORNER = 0.4  # squared grey levels per pixel
 _WINDOW = 11
 _LARGEST_SLIP = 1.5  # working pixels: the shift along a window's weakest direction that its mismatch could hide
@@ -41,9 +41,10 @@ class FlowImage:
         full = full[: height * self.shrink, : width * self.shrink]
         lifted = cv2.convertScaleAbs(cv2.resize(full, (width, height), interpolation=cv2.INTER_AREA), None, 0.94, 15)
         self.pixels = cv2.divide(lifted, cv2.blur(lifted, (65, 65)), scale=100)
+        self._cell = max(round(np.sqrt(self.pixels.size / _CELLS) / 2), 4)  # at half of that size
 
     def follow(self, after: "FlowImage", starts: np.ndarray, guesses: np.ndarray) -> np.ndarray:
-        """Where `starts` lie in `after`; NaN where they are lost. The guesses also say how the image turns and grows."""
+        """Where `starts` lie in `after`; NaN where they are lost. The guesses also give the image's turn and zoom."""
         if len(starts) < 3:
             return np.full_like(guesses, np.nan)
         starts, guesses = ((pixels + 0.5) / self.shrink - 0.5 for pixels in (starts, guesses))
@@ -65,10 +66,13 @@ class FlowImage:
         alike = differences[:, 0] < _LARGEST_SLIP * self._weakest_gradients(starts)
         return np.where((inside & alike & (found[:, 0] == 1))[:, None], (ends + 0.5) * self.shrink - 0.5, np.nan)
 
+    def uncrowded(self, pixels: np.ndarray) -> np.ndarray:
+        """The indices to keep, with each cell served in turn. Corners bunch up as the camera backs away."""
+        return take_in_turn(np.floor(pixels / (2 * self.shrink * self._cell)) @ (1, _WORKING_SIDE), _MOST_CORNERS)
+
     def new_corners(self, taken: np.ndarray) -> np.ndarray:
         strengths = corner_strengths(cv2.pyrDown(self.pixels), 5)
-        cell = max(round(np.sqrt(strengths.size / _CELLS)), 4)
-        corners = best_in_free_cells(strengths, cell, 4, taken / (2 * self.shrink), _FAINTEST_CORNER)
+        corners = best_in_free_cells(strengths, self._cell, 4, taken / (2 * self.shrink), _FAINTEST_CORNER)
         return (2 * corners + 0.5) * self.shrink - 0.5
 
     def _weakest_gradients(self, places: np.ndarray) -> np.ndarray:
@@ -102,6 +106,13 @@ def best_in_free_cells(scores: np.ndarray, cell: int, margin: int, taken: np.nda
     return np.column_stack([u, v])[scores[v, u] > least].astype(float)
 
 
+def take_in_turn(groups: np.ndarray, count: int) -> np.ndarray:
+    """The rising indices of `count` items: the first of each group, then the second of each, and so on."""
+    order, turns = np.argsort(groups, kind="stable"), np.empty(len(groups), int)
+    turns[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return np.sort(np.argsort(turns, kind="stable")[:count])
+
+
 def fit_affine(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """(2, 3), pulled towards a plain shift where the points are too few or lie in a line."""
     centre, shift = starts.mean(axis=0), (ends - starts).mean(axis=0)
@@ -120,9 +131,11 @@ def follow_corners(images: Iterator[FlowImage]) -> Iterator[Observations]:
                 ends = _second_try(before, image, pixels, ends)
             found = np.isfinite(ends[:, 0])
             tracks, pace, pixels = tracks[found], (ends - pixels)[found], ends[found]
-        corners = image.new_corners(pixels)[: max(round(1.3 * _CELLS) - len(pixels), 0)]
+        corners = image.new_corners(pixels)
         tracks, count = np.concatenate([tracks, count + np.arange(len(corners))]), count + len(corners)
         followed, pixels = pixels, np.concatenate([pixels, corners])
+        kept = image.uncrowded(pixels)
+        tracks, pixels = tracks[kept], pixels[kept]
         pace, before = median_nearby(pixels, followed, pace), image
         yield Observations(np.full(len(tracks), frame), tracks, pixels, np.full(len(tracks), SIGMA * image.shrink))
 
@@ -145,4 +158,4 @@ def median_nearby(places: np.ndarray, known: np.ndarray, values: np.ndarray, cou
         return np.zeros((len(places), *values.shape[1:]))
     known, values = (array[:: len(known) // 300 + 1] for array in (known, values))
     _, nearest = cv2.batchDistance(places.astype(np.float32), known.astype(np.float32), cv2.CV_32F, K=count)
-    return np.sort(values[nearest], axis=1)[:, count // 2]
+    return np.sort(values[np.asarray(nearest, int)], axis=1)[:, count // 2]

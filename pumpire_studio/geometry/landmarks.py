@@ -8,6 +8,7 @@ import numpy as np
 from pumpire_studio.core.annotation import Annotation, Pair
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.geometry.bundle import Bundle
+from pumpire_studio.geometry.flow import take_in_turn
 from pumpire_studio.geometry.reconstruction import reconstruct
 from pumpire_studio.geometry.survey import chord_of, place_stickers
 from pumpire_studio.release.landmarks import Landmarks
@@ -19,6 +20,7 @@ _LOOSEST_SCALE = 0.006
 _LOOSEST_POINT = 0.003  # of its range
 _LOOSEST_CHORD = 0.003
 _FEWEST_FRAMES = 8
+_CLEAR_OF_STICKERS_M = 0.02
 _SPACING = 0.02  # of the range
 _MOST_POINTS, _MOST_CHORDS, _FEWEST_CHORDS = 1500, 3000, 50
 _CANDIDATES, _LENGTH_CLASSES = 60_000, 8
@@ -56,6 +58,7 @@ def scene_landmarks(
     stickers, (pair, tape_m) = place_stickers(recording, scene, annotation, posed), taped[0]
     if moved := [name for name in pair.stickers if name in stickers and not stickers[name].stays_put]:
         return Derived(why_none=f"{moved[0]} did not stay put, so the tape cannot set the scale.")
+    stickers = {name: sticker for name, sticker in stickers.items() if sticker.stays_put}
     length, looseness = chord_of(stickers, pair, float(scene.strain))
     if looseness > _LOOSEST_SCALE:
         return Derived(why_none=f"The views of {pair.name} are too few or too alike to carry the tape's scale.")
@@ -65,18 +68,11 @@ def scene_landmarks(
     held_out = [(other, scale * length) for other, length, _ in others if length]
     places = {name: scale * sticker.place for name, sticker in stickers.items()}
     rows = np.array([list(frames).index(frame) for frame in posed])
-    pixels, depths = (
-        np.full((len(frames), len(scene.points), 2), np.nan),
-        np.full((len(frames), len(scene.points)), np.nan),
-    )
-    pixels[rows[bundle.seen.frames], bundle.seen.points] = bundle.seen.pixels
-    depths[rows[bundle.seen.frames], bundle.seen.points] = scale * bundle.projection.depths
-    for row, frame in zip(rows, posed, strict=True) if masked else ():
-        seen = np.flatnonzero(np.isfinite(depths[row]))
-        covered = seen[masked(frame, pixels[row, seen])] if masked else []
-        pixels[row, covered], depths[row, covered] = np.nan, np.nan
-
-    kept = _spread_points(bundle, scene.sigmas, np.isfinite(depths).sum(axis=0))
+    pixels, depths = _views(bundle, rows, frames, masked)
+    views = np.isfinite(depths).sum(axis=0)
+    for place in places.values():  # it may float on glass or a thin post, and its own chord is the tape's
+        views[np.linalg.norm(scale * scene.points - place, axis=1) < _CLEAR_OF_STICKERS_M] = 0
+    kept = _spread_points(bundle, scene.sigmas, views)
     points, sigmas = scale * scene.points[kept], scale * scene.sigmas[kept]
     if len(chords := _draw_chords(points, sigmas, np.isfinite(depths[:, kept]))) < _FEWEST_CHORDS:
         return Derived(None, "Too few of its points are precise enough; move further around it.", places, held_out)
@@ -86,9 +82,23 @@ def scene_landmarks(
     poses[rows] = np.linalg.inv(bundle.poses.matrices)
     poses[rows, :3, 3] *= scale
     landmarks = Landmarks(
-        points.round(6), sigmas.round(7), pixels[:, kept], depths[:, kept].round(5), chords, poses.round(8)
+        points.round(6), sigmas.round(7), pixels[:, kept], (scale * depths[:, kept]).round(5), chords, poses.round(8)
     )
     return Derived(landmarks, None, places, held_out)
+
+
+def _views(
+    bundle: Bundle, rows: np.ndarray, frames: Sequence[int], masked: Masked | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels (F, n, 2) and depths (F, n), NaN where a point is unseen. `rows` are the bundle's frames among `frames`."""
+    seen, is_open = bundle.seen.of_frames(rows), np.ones(len(bundle.seen), bool)
+    if masked:
+        is_open = ~np.concatenate([masked(frames[row], seen.pixels[seen.frames == row]) for row in rows])
+    table = np.full((len(frames), len(bundle.points), 3), np.nan)
+    table[seen.frames[is_open], seen.points[is_open]] = np.column_stack([seen.pixels, bundle.projection.depths])[
+        is_open
+    ]
+    return table[..., :2], table[..., 2]
 
 
 def _spread_points(bundle: Bundle, sigmas: np.ndarray, views: np.ndarray) -> np.ndarray:
@@ -118,6 +128,4 @@ def _draw_chords(points: np.ndarray, sigmas: np.ndarray, seen: np.ndarray) -> np
         return np.empty((0, 2), int)
     chords, spans = chords[good], np.log(lengths[good] / SHORTEST_CHORD_M)
     classes = (spans / (spans.max() + 1e-6) * _LENGTH_CLASSES).astype(int)
-    order = np.argsort(classes, kind="stable")
-    turns = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
-    return chords[np.sort(order[np.argsort(turns, kind="stable")[:_MOST_CHORDS]])]
+    return chords[take_in_turn(classes, _MOST_CHORDS)]

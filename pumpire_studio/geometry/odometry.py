@@ -6,12 +6,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust, intersect, resect
+from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust, adjust_on_best, intersect, resect
 from pumpire_studio.geometry.flow import median_nearby
 from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses, points_along, unit
 
 _FEWEST_CORNERS = 15
-_WINDOW, _UNDECIDED_WINDOW, _LONG_WINDOW = 7, 12, 64
+_WINDOW, _UNDECIDED_WINDOW, _MOST_TOGETHER = 7, 12, 150
+_GRID = 8
 _KEYFRAME_FLOW = 0.07  # of the image's width
 _KEYFRAME_SURVIVORS = 0.6
 _AMPLE_PARALLAX = np.radians(4)
@@ -47,9 +48,12 @@ class Odometry:
         """With a pose for each frame, up to the last that could be placed."""
         if self._keyframes[-1] < len(self._frames) - 1:
             self._add_keyframe()
-        if len(self._keyframes) > 1:
-            self._next_decision = self._next_decision and len(self._views)
-            self._adjust_last(_LONG_WINDOW, 3)
+        if self._next_decision and len(self._views) > 1:
+            self._next_decision = len(self._views)
+            self._adjust_last(_UNDECIDED_WINDOW, 3)
+        if _WINDOW < len(self._views) <= _MOST_TOGETHER:
+            whole, rows = self._bundle(self._poses, self._views, self._keyframes)
+            self._keep(adjust_on_best(whole, 4, _GRID)[0], rows)
         places = np.arange(self._keyframes[-1] + 1)
         after = np.searchsorted(self._keyframes, places)
         views = [self._frames[place] for place in places]
@@ -81,7 +85,7 @@ class Odometry:
             recent = self._views[-_UNDECIDED_WINDOW:]
             window = self._adjust_last(sum(len(older.matched(view)[0]) >= _FEWEST_CORNERS for older in recent), 8)
         else:
-            window = self._adjust_last(_WINDOW if len(self._views) % (_LONG_WINDOW - 16) else _LONG_WINDOW, 2)
+            window = self._adjust_last(_WINDOW, 2)
 
         last = window.seen.frames == len(window.poses) - 1
         agreeing = window.misses[last] < _OUTLIER_SIGMAS
@@ -105,9 +109,12 @@ class Odometry:
             window, is_clear = _best_reading(window)
             is_decided = is_clear and len(window.poses) > 2 and _parallax(window) > _AMPLE_PARALLAX
             self._next_decision = None if is_decided else len(self._views) + min(len(self._views) // 2 + 1, 6)
-        self._poses[-count:], self._points[rows] = window.poses, window.points
-        self._readout = window.shutter.readout if window.shutter else self._readout
+        self._keep(window, rows)
         return window
+
+    def _keep(self, window: Bundle, rows: np.ndarray) -> None:
+        self._poses[-len(window.poses) :], self._points[rows] = window.poses, window.points
+        self._readout = window.shutter.readout if window.shutter else self._readout
 
     def _points_of(self, view: Observations, depths: np.ndarray) -> Points:
         return points_along(self._lens, self._poses[-1:], np.zeros(len(view), int), view.pixels, depths)

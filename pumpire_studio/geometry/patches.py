@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pumpire_studio.geometry.alignment import REACH, SIDE, align, model_terms, quadrant_masks
+from pumpire_studio.geometry.alignment import REACH, SIDE, align, model_terms, quadrant_samples
 from pumpire_studio.geometry.flow import best_in_free_cells, corner_strengths
 from pumpire_studio.geometry.projection import Lens, Points, Poses, Rows
 
@@ -20,11 +20,12 @@ _CELLS, _SMALLEST_CELL = 500, 28
 _FAINTEST_CORNER = 0.5  # squared grey levels per pixel
 _FAINTEST_QUADRANT = 1.5  # grey levels
 _SMALLEST_SCALE, _MOST_FORESHORTENED = 0.4, 3.0
-_LEAST_CORRELATION, _LEAST_QUADRANT_CORRELATION = 0.85, 0.6
+_LEAST_CORRELATION, _LEAST_QUADRANT_CORRELATION = 0.85, 0.5
+_COVERED_MISMATCH = 2.0
 _SLANT_SIGMA = 1.5
 _SAMPLES_PER_ERROR = 6  # neighbouring samples share their noise
 _LEAST_SIGMA = 0.04  # pixels
-_QUADRANTS = quadrant_masks()
+_QUADRANTS = quadrant_samples()
 
 
 class Pyramid:
@@ -35,7 +36,7 @@ class Pyramid:
         self.finest = max(int(np.ceil(np.log2(max(grey.shape) / _LARGEST_SIDE))), 0)
         for _ in range(self.finest):
             grey = cv2.pyrDown(grey)
-        image = grey.astype(np.float32)
+        image: np.ndarray = grey.astype(np.float32)
         self.levels[self.finest] = cv2.GaussianBlur(image, (3, 3), 0.6)
         for level in range(self.finest + 1, self.finest + _LEVELS):
             self.levels[level] = image = cv2.pyrDown(image)
@@ -48,9 +49,15 @@ class Matches(Rows):
     pixels: np.ndarray
     sigmas: np.ndarray
     is_whole: np.ndarray
-    """It matches on every side of its centre, and so lies neither on an outline nor beside something that covers it."""
+    """It matches on every side of its centre, and so lies neither on an outline nor beside a covering."""
+    central_mismatch: np.ndarray
     was_sought: np.ndarray
     """It should have been in view, large enough and facing the camera."""
+
+    def in_clear_view(self, usual_mismatch: np.ndarray) -> np.ndarray:
+        """Whole, and with nothing thin across its centre. Blur or dim light raise the mismatch of a whole frame."""
+        excess = self.central_mismatch / usual_mismatch
+        return self.is_whole & (excess < _COVERED_MISMATCH * np.median(np.append(excess[self.is_whole], 1)))
 
 
 @dataclass(frozen=True)
@@ -126,22 +133,22 @@ class Patches(Rows):
         warps = np.empty((len(rows), 3, 3))
         warps[:, :2, :2] = linear + guesses[:, :, None] * perspective[:, None]
         warps[:, :2, 2], warps[:, 2, :2], warps[:, 2, 2] = guesses, perspective, 1
-        results = np.full((len(rows), 9), np.nan)
+        results = np.full((len(rows), 10), np.nan)
         for level, image in pyramid.levels.items():
             here = sought & (levels == level)
             found, shrink = results[here], np.array([2.0**-level, 2.0**-level, 1])[:, None]
             align(image, self.terms, self.solvers, rows[here], warps[here] * shrink, _QUADRANTS, found)
-            results[here] = found * np.array([2**level] * 2 + [1] * 7)
-        found = results[:, 3] > _LEAST_CORRELATION
+            results[here] = found * np.array([2**level] * 2 + [1] * 8)
+        found = results[:, 4] > _LEAST_CORRELATION
         results[~found] = np.nan
 
         # Where the view is coarser than the template, many samples share each pixel.
         variances = results[:, 2] ** 2 * _SAMPLES_PER_ERROR * np.maximum(4**levels / np.abs(area).clip(1e-9), 1)
         spread = np.einsum("nij,njk,nik->n", linear, self.solvers[rows, 1:3, 1:3], linear) / 2
         if learning:
-            self._learn_slants(rows[found], linear[found], parallax[found], results[found, 5:], variances[found])
+            self._learn_slants(rows[found], linear[found], parallax[found], results[found, 6:], variances[found])
         sigmas = np.sqrt(variances * spread + _LEAST_SIGMA**2 * 4**levels)
-        return Matches(results[:, :2], sigmas, results[:, 4] > _LEAST_QUADRANT_CORRELATION, sought)
+        return Matches(results[:, :2], sigmas, results[:, 5] > _LEAST_QUADRANT_CORRELATION, results[:, 3], sought)
 
     def _warps(self, view: "View", rows: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each plane's homography about its centre, as linear (n, 2, 2) and perspective (n, 2) parts.

@@ -180,6 +180,7 @@ class Projection:
         if poses.twists.any():
             twists = poses.twists.take(frames, 0) * times[:, None]
             seen += cross(twists[:, :3], seen) + self._nearness * twists[:, 3:]
+            self._origins += cross(twists[:, :3], self._origins) + twists[:, 3:]
         self._z = np.maximum(seen[:, 2:], _NEAREST_Z)
         self._slopes = seen[:, :2] / self._z
         self.pixels = lens.to_pixels(self._slopes)

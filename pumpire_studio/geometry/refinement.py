@@ -1,14 +1,14 @@
 """From rough poses to landmarks: follow patches, adjust, find every patch in every keyframe, and adjust again."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
 
 from pumpire_studio.core.progress import Progress
-from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust, intersect, plausible_cameras, resect
+from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust_on_best, intersect, plausible_cameras, resect
 from pumpire_studio.geometry.features import FeatureTracks
 from pumpire_studio.geometry.flow import FlowImage, median_nearby, read_ahead
 from pumpire_studio.geometry.motion import CameraMotion
@@ -19,7 +19,8 @@ from pumpire_studio.scenes.recording import Recording
 
 _FEWEST_KEYFRAMES, _MOST_KEYFRAMES = 64, 120
 _KEYFRAME_FLOW = 0.03  # of the image's width
-_ADJUSTED_PER_KEYFRAME = 300
+_GRID = 13
+_GREY_STEP = 0.5
 _FEWEST_PER_FRAME = 12
 _FIRST_TREMOR, _LEAST_TREMOR = 2e-3, 1e-4
 _DRAWS = 24
@@ -73,16 +74,16 @@ def refine(recording: Recording, motion: CameraMotion, places: np.ndarray, progr
     bundle = _adjusted(bundle.with_shutter(Shutter(velocities(bundle.poses)[keys], 0, _FIRST_TREMOR)), waiting)[0]
     floor = _unmodelled(bundle)
     matches = [_find(patches, bundle, pyramid, bundle.poses[[frame]]) for frame, pyramid in enumerate(walk(keys))]
-    pixels, sigmas, whole, sought = (
-        np.array(table) for table in zip(*(vars(m).values() for m in matches), strict=True)
-    )
+    pixels, sigmas, whole, mismatch, sought = (np.array(table) for table in zip(*map(astuple, matches), strict=True))
+    usual = np.ma.median(np.ma.masked_invalid(mismatch), axis=0).filled(1) + _GREY_STEP
+    clear = np.array([frame.in_clear_view(usual) for frame in matches])
     bundle = replace(bundle, seen=Observations.of_table(pixels, np.hypot(sigmas, floor)))
     assert bundle.shutter
     tremor = max(float(bundle.shutter.tremors(bundle.poses).std()) * 1.2, _LEAST_TREMOR)
     shutter = bundle.shutter._replace(velocities=velocities(bundle.poses)[keys], tremor=tremor)
     bundle, core = _adjusted(bundle.with_shutter(shutter), waiting)
 
-    bundle, trusted, local = _trusted(bundle, whole, sought)
+    bundle, trusted, local = _trusted(bundle, whole, clear, sought)
     if trusted.sum() < _FEWEST_PER_FRAME:
         return None
     shared, strain = _shared_uncertainty(core, bundle.points.places)
@@ -99,7 +100,7 @@ def refine(recording: Recording, motion: CameraMotion, places: np.ndarray, progr
         if len(seen[-1]) >= _FEWEST_PER_FRAME:  # the frame before is a better start than the nearest keyframe
             start = _carried(rough[frame - 1 : frame + 1], np.zeros(1, int), poses[[frame - 1]], scale)[1:]
             poses[[frame]] = replace(start, twists=poses.twists[[frame]])
-        placed = _locate(patches, bundle, pyramid, poses[[frame]], own, floor)
+        placed = _locate(patches, bundle, pyramid, poses[[frame]], own, floor, usual[trusted])
         poses[[frame]] = placed.poses
         seen.append(placed.seen.of_frames(np.array([frame])))
 
@@ -154,21 +155,8 @@ def _velocities(rough: Poses, keys: np.ndarray, times: np.ndarray, refined: Pose
 
 
 def _adjusted(bundle: Bundle, waiting: Callable[[], None]) -> tuple[Bundle, Bundle]:
-    """The cameras rest on the best points, and the others follow. Also gives the bundle of those best ones."""
-    for iterations in (5, 5):
-        seen = bundle.seen
-        worth = np.bincount(
-            seen.points, 1 / (1 + bundle.misses**2 / np.median(bundle.misses**2) / 4) / seen.sigmas, len(bundle.points)
-        )
-        # Each keyframe names its own best, so that none goes short.
-        order = np.lexsort((-worth[seen.points], seen.frames))
-        ranks = np.arange(len(seen)) - np.searchsorted(seen.frames, seen.frames)
-        best = np.bincount(seen.points[order[ranks < _ADJUSTED_PER_KEYFRAME]], minlength=len(worth)) > 0
-        core = adjust(
-            replace(bundle, points=bundle.points[best], seen=seen.of_points(best)), iterations, waiting=waiting
-        )
-        bundle = intersect(replace(core, points=bundle.points, seen=seen), (10, 1))[0]
-    return bundle, core
+    """Twice, since a first adjustment shows which tracks are the best."""
+    return adjust_on_best(adjust_on_best(bundle, 5, _GRID, waiting)[0], 5, _GRID, waiting)
 
 
 def _unmodelled(bundle: Bundle) -> float:
@@ -183,27 +171,32 @@ def _find(patches: Patches, bundle: Bundle, pyramid: Pyramid, pose: Poses, rows:
     return patches.match(View(pyramid, bundle.lens, pose, bundle.poses), np.arange(len(patches))[rows], points, guesses)
 
 
-def _locate(patches: Patches, bundle: Bundle, pyramid: Pyramid, pose: Poses, shutter: Shutter, floor: float) -> Bundle:
+def _locate(
+    patches: Patches, bundle: Bundle, pyramid: Pyramid, pose: Poses, shutter: Shutter, floor: float, usual: np.ndarray
+) -> Bundle:
     """A frame between keyframes: posed by a few landmarks, and then searched for all."""
     for rows in (slice(None, None, len(patches) // 500 + 1), slice(None)):
         matches = _find(patches, bundle, pyramid, pose, rows)
-        sigmas = np.where(matches.is_whole, np.hypot(matches.sigmas, floor), np.nan)
+        sigmas = np.where(matches.in_clear_view(usual[rows]), np.hypot(matches.sigmas, floor), np.nan)
         seen = Observations.of_table(matches.pixels[None], sigmas[None])
         placed = resect(Bundle(bundle.lens, pose, bundle.points[rows], seen, shutter), (5, 1))
         pose = placed.poses
     return replace(placed, seen=seen[placed.misses < _INLIER_SIGMAS])
 
 
-def _trusted(bundle: Bundle, whole: np.ndarray, sought: np.ndarray) -> tuple[Bundle, np.ndarray, np.ndarray]:
+def _trusted(
+    bundle: Bundle, whole: np.ndarray, clear: np.ndarray, sought: np.ndarray
+) -> tuple[Bundle, np.ndarray, np.ndarray]:
     """The landmarks that are static, flat, well inside their outlines and seen from well apart, in their good views.
 
     Also which they are, and each one's own standard deviation along its least certain direction.
     """
     seen, count = bundle.seen, len(bundle.points)
     inlier, is_whole = bundle.misses < _INLIER_SIGMAS, whole[seen.frames, seen.points]
-    found, wholes, views = (np.bincount(seen.points, kind, count) for kind in (None, is_whole, inlier & is_whole))
-    bundle, information = intersect(replace(bundle, seen=seen[inlier & is_whole]), (1, 1))
+    found, wholes, fitting = (np.bincount(seen.points, kind, count) for kind in (None, is_whole, inlier & is_whole))
+    bundle, information = intersect(replace(bundle, seen=seen[inlier & clear[seen.frames, seen.points]]), (1, 1))
     seen, places = bundle.seen, bundle.points.places
+    views = np.bincount(seen.points, minlength=count)
 
     rays = unit(places[seen.points] - bundle.poses.centres[seen.frames])
     mean_ray = np.transpose([np.bincount(seen.points, axis, count) for axis in rays.T]) / np.maximum(views, 1)[:, None]
@@ -212,7 +205,7 @@ def _trusted(bundle: Bundle, whole: np.ndarray, sought: np.ndarray) -> tuple[Bun
     variances = np.linalg.eigvalsh(bundle.points.covariances(information))[:, -1]
     sigmas = np.sqrt(variances * scatter * np.maximum(views / _INDEPENDENT_VIEWS, 1))
 
-    trusted = (views >= np.maximum(_LEAST_STATIC * wholes, _FEWEST_VIEWS)) & (wholes >= _LEAST_WHOLE * found)
+    trusted = (views >= _FEWEST_VIEWS) & (fitting >= _LEAST_STATIC * wholes) & (wholes >= _LEAST_WHOLE * found)
     trusted &= (found >= _LEAST_FOUND * sought.sum(axis=0)) & (parallax > _LEAST_PARALLAX)
     trusted &= sigmas * bundle.points.nearness < _LOOSEST
     return replace(bundle, points=bundle.points[trusted], seen=seen.of_points(trusted)), trusted, sigmas[trusted]

@@ -14,7 +14,7 @@ import numpy as np
 from pumpire_studio.core.camera import Intrinsics, nearest_pixel
 from pumpire_studio.core.progress import Progress, counted, silent
 from pumpire_studio.geometry.motion import camera_motion
-from pumpire_studio.geometry.reconstruction import reconstruct
+from pumpire_studio.geometry.reconstruction import Reconstruction, reconstruct
 from pumpire_studio.geometry.store import Kept
 from pumpire_studio.scenes.recording import Recording
 
@@ -44,7 +44,7 @@ class SensorFit(Kept):
     zoom: np.ndarray
     """How large things are in depth, against colour."""
     repeats: np.ndarray
-    """For each frame, the first of the run of frames that have the very same depth. Itself, in a take that never moves."""
+    """For each frame, the first of the run of frames that have the very same depth."""
 
 
 def sensor_fit(recording: Recording, progress: Progress = silent) -> SensorFit:
@@ -55,32 +55,35 @@ def _measure(recording: Recording, progress: Progress) -> SensorFit:
     scene, numbers = reconstruct(recording, progress), np.array(recording.numbers)
     repeats = _repeats(recording, progress)
     fresh = numbers[repeats == numbers].tolist()
-    scale, lag, misfit = np.nan, 0, None
-    if scene.is_sound and (posed := [number for number in fresh if number in scene.posed]):
-        frames = _sample(posed)
-        bundle = scene.bundle(recording.intrinsics, frames)
-        thinned = slice(None, None, len(bundle.seen) // (len(frames) * _SAMPLED_POINTS) + 1)
-        seen, depths = bundle.seen[thinned], bundle.projection.depths[thinned]
-
-        def depth_images(lag: int) -> np.ndarray:
-            blank = np.zeros(recording.info.size[::-1], np.uint16)
-            return np.array([recording.depth(f + lag) if f + lag in recording else blank for f in frames])
-
-        def log_ratios(images: np.ndarray, zoom: float = 1, shift: float = 0) -> np.ndarray:
-            sensed = _read(images, seen.frames, _warped(seen.pixels, recording.intrinsics, zoom, shift))
-            return np.log(sensed[sensed > 0] * recording.info.depth_scale / depths[sensed > 0])
-
-        spreads = {lag: _spread(log_ratios(depth_images(lag))) for lag in counted(_LAGS, _STAGE, progress)}
-        if np.isfinite(spreads[0]):
-            lag = min(spreads, key=spreads.__getitem__) if min(spreads.values()) < _BETTER_LAG * spreads[0] else 0
-            images = depth_images(lag)
-
-            def misfit(zoom: float, shift: float) -> float:
-                return _spread(log_ratios(images, zoom, shift))
-
-            scale = np.exp(np.median(log_ratios(images, *_best_warp(misfit))))
-    zoom, _ = _best_warp(misfit or _edge_misfit(recording, _sample(fresh)))
+    posed = [number for number in fresh if number in scene.posed and scene.is_sound]
+    scale, lag, zoom = (posed and _against_landmarks(recording, scene, _sample(posed), progress)) or (np.nan, 0, None)
+    zoom = zoom or _best_warp(_edge_misfit(recording, _sample(fresh)))[0]
     return SensorFit(numbers, np.array(scale), np.array(lag if zoom == 1 else 0), np.array(zoom), repeats)
+
+
+def _against_landmarks(
+    recording: Recording, scene: Reconstruction, frames: list[int], progress: Progress
+) -> tuple[float, int, float] | None:
+    """The scale, the lag and the zoom. None if the sensor reads too few of the landmarks."""
+    bundle = scene.bundle(recording.intrinsics, frames)
+    thinned = slice(None, None, len(bundle.seen) // (len(frames) * _SAMPLED_POINTS) + 1)
+    seen, depths = bundle.seen[thinned], bundle.projection.depths[thinned]
+    blank = np.zeros(recording.info.size[::-1], np.uint16)
+
+    def depth_images(lag: int) -> np.ndarray:
+        return np.array([recording.depth(frame + lag) if frame + lag in recording else blank for frame in frames])
+
+    def log_ratios(images: np.ndarray, zoom: float = 1, shift: float = 0) -> np.ndarray:
+        sensed = _read(images, seen.frames, _warped(seen.pixels, recording.intrinsics, zoom, shift))
+        return np.log(sensed[sensed > 0] * recording.info.depth_scale / depths[sensed > 0])
+
+    spreads = {lag: _spread(log_ratios(depth_images(lag))) for lag in counted(_LAGS, _STAGE, progress)}
+    if not np.isfinite(spreads[0]):
+        return None
+    lag = min(spreads, key=spreads.__getitem__) if min(spreads.values()) < _BETTER_LAG * spreads[0] else 0
+    images = depth_images(lag)
+    zoom, shift = _best_warp(lambda zoom, shift: _spread(log_ratios(images, zoom, shift)))
+    return float(np.exp(np.median(log_ratios(images, zoom, shift)))), lag, zoom
 
 
 def _sample(numbers: list[int]) -> list[int]:

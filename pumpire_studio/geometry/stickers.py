@@ -32,6 +32,7 @@ class Move:
 @dataclass(frozen=True)
 class Sticker:
     place: np.ndarray
+    """Where most of its labels put it."""
     covariance: np.ndarray
     strays: list[int]
     """Recorded frames whose label clearly misses the place."""
@@ -45,7 +46,7 @@ class Sticker:
 
 
 def trusted_labels(annotation: Annotation, frames: list[int]) -> tuple[dict[str, np.ndarray], list[int]]:
-    """Each sticker's pixels (frames, 2), NaN where it has no sure label, and the frames where two had changed places."""
+    """Each sticker's pixels (frames, 2), NaN where it has no sure label, and the frames where two were swapped."""
     tracks = {}
     for sticker in annotation.stickers:
         track = np.full((len(frames), 2), np.nan)
@@ -76,7 +77,7 @@ def _exchanged(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def place_sticker(lens: Lens, poses: Poses, frames: list[int], track: np.ndarray) -> Sticker | None:
-    """From its pixels in the posed `frames`. One place for the whole take is weighed against one before and one after."""
+    """From its pixels in the posed `frames`. One place for the whole take is weighed against two in turn."""
     labelled = np.flatnonzero(np.isfinite(track[:, 0]))
     if (count := len(labelled)) < _FEWEST_LABELS:
         return None
@@ -87,17 +88,19 @@ def place_sticker(lens: Lens, poses: Poses, frames: list[int], track: np.ndarray
     scatter = max(np.median(single.misses), 0.25) ** 2 * max(count / _INDEPENDENT_LABELS, 1)
     sticker = Sticker(single.points.places[0], scatter * single.points.covariances(information)[0], [])
 
-    if move := _move(single, numbers):
+    if found := _move(single, numbers):
+        move, place = found
         is_sudden = not ((numbers > move.last_before) & (numbers < move.first_after)).any()
         # A label that hopped to a look-alike would look just the same as a sudden move.
         lesser = (numbers > move.last_before) == move.keeps_before
-        return replace(sticker, move=move, strays=numbers[lesser].tolist() if is_sudden else [])
+        return replace(sticker, place=place, move=move, strays=numbers[lesser].tolist() if is_sudden else [])
     if np.median(misses) > _RESTLESS_PX:
         return replace(sticker, is_restless=True)
     return replace(sticker, strays=numbers[misses > max(_STRAY_PX, _STRAY_MISSES * np.median(misses))].tolist())
 
 
-def _move(single: Bundle, numbers: np.ndarray) -> Move | None:
+def _move(single: Bundle, numbers: np.ndarray) -> tuple[Move, np.ndarray] | None:
+    """Also the place that most of the labels show."""
     seen, count = single.seen, len(numbers)
     splits = np.arange(_FEWEST_LABELS, count - _FEWEST_LABELS + 1)[:: count // _MOST_SPLITS + 1]
     if not len(splits):
@@ -120,4 +123,4 @@ def _move(single: Bundle, numbers: np.ndarray) -> Move | None:
     last = max(np.flatnonzero(before[:split] < tolerance), default=0)
     first = split + min(np.flatnonzero(after[split:] < tolerance), default=0)
     distance = float(np.linalg.norm(np.diff(places.places, axis=0)))
-    return Move(int(numbers[last]), int(numbers[first]), distance, keeps_before)
+    return Move(int(numbers[last]), int(numbers[first]), distance, keeps_before), places.places[1 - keeps_before]

@@ -73,7 +73,7 @@ def place_stickers(
 
 def chord_of(stickers: dict[str, Sticker], pair: Pair, strain: float) -> tuple[float, float]:
     """Its length in the world's unit, and the relative standard deviation of that: infinite if there is none."""
-    ends = [stickers[name] for name in pair.stickers if name in stickers and stickers[name].stays_put]
+    ends = [stickers[name] for name in pair.stickers if name in stickers and not stickers[name].is_restless]
     if len(ends) < 2 or not (length := float(np.linalg.norm(chord := ends[0].place - ends[1].place))):
         return 0, np.inf
     return length, float(
