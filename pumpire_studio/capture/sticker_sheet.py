@@ -2,26 +2,25 @@
 
 from typing import Literal
 
-from pumpire_studio.core.labels import SHEET_DIAMETERS_MM, SHEET_INKS
-
 Paper = Literal["a4", "letter"]
 
-STICKER_MM, LARGE_STICKER_MM = SHEET_DIAMETERS_MM
 RULER_MM = 150
 _PAPER_MM = {"a4": (210, 297), "letter": (215.9, 279.4)}
 _POINTS_PER_MM = 72 / 25.4
-# Each size's diameter, pitch, columns and rows, and the height of its first row, in millimetres.
-_GRIDS = ((STICKER_MM, 30, 6, 4, 88), (LARGE_STICKER_MM, 44, 4, 2, -38))
-_COLOURS = [" ".join(f"{level / 255:.3f}" for level in ink) for ink in SHEET_INKS.values()]
+# For each size: the pitch, the columns and rows, and the height of the first row, in millimetres.
+_GRIDS = ((30, 6, 4, 88), (44, 4, 2, -38))
 _ARC = 0.5523  # the handle of a Bézier curve that follows a quarter circle
 
 
 def sticker_sheet(paper: Paper = "a4") -> bytes:
     """A one-page PDF, drawn in millimetres about the middle of the page."""
+    from pumpire_studio.core.labels import SHEET_DIAMETERS_MM, SHEET_INKS  # `--help` need not wait for pydantic
+
+    colours = [" ".join(f"{level / 255:.3f}" for level in ink) for ink in SHEET_INKS.values()]
     width, height = (side * _POINTS_PER_MM for side in _PAPER_MM[paper])
     drawing = [
         f"{_POINTS_PER_MM:.6f} 0 0 {_POINTS_PER_MM:.6f} {width / 2:.3f} {height / 2:.3f} cm 0.15 w",
-        _text(-85, 119, 5, f"Pumpire stickers, {STICKER_MM} mm and {LARGE_STICKER_MM} mm"),
+        _text(-85, 119, 5, "Pumpire stickers, {} mm and {} mm".format(*SHEET_DIAMETERS_MM)),
         _text(-85, 112, 3.2, "Print at 100% (actual size) on matte paper. Use red for A and blue for B."),
         _text(
             -85,
@@ -30,8 +29,8 @@ def sticker_sheet(paper: Paper = "a4") -> bytes:
             "Cut along the edge of each disc, and measure from cross to cross. Beyond 3 m, use two large ones.",
         ),
         *(
-            _sticker((column - (columns - 1) / 2) * pitch, top - row * pitch, diameter / 2, _COLOURS[column % 2])
-            for diameter, pitch, columns, rows, top in _GRIDS
+            _sticker((column - (columns - 1) / 2) * pitch, top - row * pitch, diameter / 2, colours[column % 2])
+            for diameter, (pitch, columns, rows, top) in zip(SHEET_DIAMETERS_MM, _GRIDS, strict=True)
             for row in range(rows)
             for column in range(columns)
         ),

@@ -1,6 +1,7 @@
 """From a person's clicks to labels in every frame."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from threading import Lock
 
@@ -12,6 +13,9 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.review.edits.label_edits import merge_tracked, place
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit
+from pumpire_studio.tracking.errors import NeedsClick
+
+__all__ = ["NeedsClick", "Propagation", "awaiting_click", "click", "outdated", "untracked"]
 
 
 def click(recording: Recording, frame: int, sticker: str, point: Point, snapping: bool = True) -> Edit:
@@ -58,17 +62,12 @@ def awaiting_click(annotation: Annotation) -> list[str]:
     return [sticker for sticker in untracked(annotation) if not annotation.anchors(sticker)]
 
 
-class NeedsClick(PumpireError):
-    """The sheet's stickers were not found, or several discs could be meant."""
-
-
 class Propagation:
     """Tracks one recording. Keep it between calls: tracking again reuses its work."""
 
     def __init__(self, recording: Recording) -> None:
         from pumpire_studio.tracking.scene_tracker import SceneTracker  # listing scenes need not wait for it
 
-        self._recording = recording
         self._tracker = SceneTracker(recording)
         self._one_at_a_time = Lock()
 
@@ -76,11 +75,10 @@ class Propagation:
         """Do ahead of time what the next click would otherwise wait for."""
         with self._one_at_a_time:
             self._tracker.prepare(progress)
-            self._tracker.track(annotation, "builtin", progress)
+            with suppress(NeedsClick):
+                self._tracker.track(annotation, "builtin", progress)
 
     def track(self, annotation: Annotation, tracker: TrackerName, progress: Progress) -> Edit:
-        """The edit that takes in the tracker's labels."""
-        if not any(frame in self._recording for name in annotation.stickers for frame in annotation.anchors(name)):
-            raise NeedsClick("There is nothing to track yet; mark each sticker's centre in one frame first.")
+        """The edit that takes in the tracker's labels. With no anchor it finds the stickers, or raises `NeedsClick`."""
         with self._one_at_a_time:
             return partial(merge_tracked, tracked=self._tracker.track(annotation, tracker, progress), source=annotation)

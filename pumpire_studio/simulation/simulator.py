@@ -42,6 +42,7 @@ class SimulatedClip:
     A clip of 64 to 256 frames spans one whole take, with frames further apart the fewer they are.
     In an image under 800 pixels wide the stickers are enlarged, to stay several pixels in radius, unless `sticker_mm`
     gives their diameter. They are the printed sheet's: A is red and B is blue.
+    `tilt` is how far the aim swings up and down, in radians.
     """
 
     def __init__(
@@ -52,10 +53,11 @@ class SimulatedClip:
         width: int = 1280,
         height: int = 720,
         sticker_mm: float | None = None,
+        tilt: float = 0.08,
     ) -> None:
         if kind not in KINDS:
             raise PumpireError(f"There is no simulated scene called {kind!r}; choose from {', '.join(KINDS)}.")
-        self._kind, self._seed, self._count = KINDS[kind], seed, frames
+        self._kind, self._seed, self._count, self._tilt = KINDS[kind], seed, frames, tilt
         self._interval_s = float(np.clip(_FULL_TAKE_FRAMES / frames, 1, 4)) / _FPS
         focal = _FOCAL_PER_WIDTH * width
         camera = Intrinsics(width=width, height=height, fx=focal, fy=focal, cx=0.502 * width, cy=0.497 * height)
@@ -173,7 +175,7 @@ class SimulatedClip:
         level = np.sin(azimuth) * RIGHT - np.cos(azimuth) * AWAY
         eye = target + distance * (np.cos(elevation) * level + np.sin(elevation) * UP)
         aside = 0.13 * waves[3] + 0.85 * self._midway(index) * kind.looks_away
-        forward = _unit(target + distance * (aside * RIGHT + (0.04 + 0.08 * waves[4]) * UP) - eye)
+        forward = _unit(target + distance * (aside * RIGHT + (0.04 + self._tilt * waves[4]) * UP) - eye)
         right = _unit(np.cross(forward, UP))
         rotation = cv2.Rodrigues(np.array([0, 0, roll]))[0] @ np.array([right, np.cross(forward, right), forward])
         return View(self.info.intrinsics, rotation, eye)

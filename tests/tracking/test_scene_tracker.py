@@ -152,7 +152,7 @@ def track_with_proposals(scene, clip, propose, monkeypatch):
     annotation = anchored(scene.annotation, clip, 10).but(chosen=tuple(range(0, 64, 3)))
     labels = SceneTracker(scene.recording).track(annotation, "cotracker3")
     assert asked == sorted({10, *annotation.chosen})
-    assert {label.origin for row in labels.values() for label in row.values()} == {"cotracker3"}
+    assert {frame for frame, row in labels.items() if row["B"].origin == "cotracker3"} <= set(asked)
     return labels
 
 

@@ -63,7 +63,8 @@ def exchange(annotation: Annotation, frame: int, first: str, second: str) -> Ann
 def merge_tracked(annotation: Annotation, tracked: Labels, source: Annotation) -> Annotation:
     """Take what a tracker made of `source`, wherever no person has decided and the anchors are still the same."""
     anchors = {name: source.anchors(name) for name in annotation.stickers}
-    fresh = {name for name in anchors if anchors[name] and anchors[name] == annotation.anchors(name)}
+    followed = {name for name in anchors if anchors[name]}.union(*tracked.values())
+    fresh = {name for name in followed if anchors[name] == annotation.anchors(name)}
     labels = {}
     for frame in sorted(annotation.labels.keys() | tracked.keys()):
         old = annotation.labels.get(frame, {})

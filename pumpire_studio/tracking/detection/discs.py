@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.tracking.detection.chroma import chroma_lag, without_lag
 
 SMALLEST_RADIUS, LARGEST_RADIUS = 1.5, 64.0
 USUAL_MARGIN = 2.6
-USUAL_MOTTLING = 0.2
 
-_RAYS = 32
+_RAYS, _INDEPENDENT_RAYS = 32, 6
 _ANGLES = np.arange(_RAYS) * 2 * np.pi / _RAYS
 DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 # How the outline moves along each ray with a shift, a growth and a stretch of the ellipse.
@@ -36,7 +36,7 @@ _IDENTITY = np.eye(3)
 _NOISE = 6.0  # grey levels
 _STRIP_DETOUR = 0.25  # of the contrast; sharpening and coarse chroma cause less
 _DIMMEST_SPAN = 0.03  # of white, in light
-_GAMMA = 2.2  # blur mixes light, not grey levels
+GAMMA = 2.2  # blur mixes light, not grey levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Window:
         half = math.ceil(reach)
         left, top = round(centre[0]) - half, round(centre[1]) - half
         pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
-        return cls(pixels, np.array([left, top]))
+        return cls(without_lag(pixels, chroma_lag(recording)), np.array([left, top]))
 
     def sample(self, points: np.ndarray) -> np.ndarray:
         """Colours (m, n, 3) at points (m, n, 2)."""
@@ -81,6 +81,8 @@ class Disc:
     """Between the ink and what surrounds it, in grey levels."""
     support: float
     """The share of the outline where an edge lies on the ellipse."""
+    sigma: float
+    """The standard deviation of the centre, in pixels, in the direction where it is largest."""
     roughness: float
     """How far the edge typically lies from the ellipse, in pixels."""
     lopsidedness: float
@@ -149,6 +151,9 @@ def fit_disc(
             break
     contrast = float(np.sort(contrasts)[_RAYS // 2])
     paired = np.minimum(clarity, clarity[_OPPOSITE])
+    roughness = math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum())
+    # Neighbouring rays share pixels and their errors, so the whole outline counts as only a few measurements.
+    looseness = cv2.invert((_HARMONICS.T * weights) @ _HARMONICS / weights.sum() + _STIFFNESS / _RAYS)[1][:2, :2]
     return Disc(
         centre=centre,
         axes=axes,
@@ -158,7 +163,8 @@ def fit_disc(
         border=profiles[:, -2].copy(),
         contrast=contrast,
         support=support,
-        roughness=math.sqrt(clarity @ np.minimum(misses**2, 16 * tolerance**2) / clarity.sum()),
+        sigma=roughness * math.sqrt(radii(looseness)[0] / _INDEPENDENT_RAYS),
+        roughness=roughness,
         lopsidedness=math.sqrt(paired @ np.minimum((misses - misses[_OPPOSITE]) ** 2 / 4, 1) / (paired.sum() + 1e-9)),
         mottling=math.sqrt(np.square(profiles[:, _RIM] - _shaded(profiles[:, _RIM], ink)).sum() / _RAYS)
         / (contrast + _NOISE),
@@ -189,8 +195,8 @@ def _find_edges(
     profiles: np.ndarray, offsets: np.ndarray, ink: np.ndarray, strips: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """For each ray: the offset where the ink ends, how clearly (0 to 1), its contrast and the width of the edge."""
-    light = cv2.pow(profiles * (1 / 255), _GAMMA)
-    beyond, ink_light = (light[:, -1] + light[:, -2] + light[:, -3]) * (1 / 3), (ink / 255) ** _GAMMA
+    light = cv2.pow(profiles * (1 / 255), GAMMA)
+    beyond, ink_light = (light[:, -1] + light[:, -2] + light[:, -3]) * (1 / 3), (ink / 255) ** GAMMA
     outside = _next_to_ink(light[:, _INSIDE:], ink_light, beyond) if strips else beyond
     towards_ink = ink_light - outside
     # Read the ink along the colours in which its surroundings vary least.

@@ -38,7 +38,7 @@ def _islands(lead: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     ranked = []
     for level in _LEADS:
         for outline in cv2.findContours(
-            cv2.compare(lead, 255 * level, cv2.CMP_GT), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+            (lead > round(255 * level)).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
         )[0]:
             left, top, width, height = cv2.boundingRect(outline)
             if not 2 <= max(width, height) <= min(LARGEST_RADIUS, 4 * min(width, height)):

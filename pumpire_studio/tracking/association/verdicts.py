@@ -1,0 +1,70 @@
+"""From a path to labels: what is confident, what is in doubt, and what is hidden."""
+
+from bisect import bisect
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pumpire_studio.core.labels import Doubt
+from pumpire_studio.tracking import parameters as p
+from pumpire_studio.tracking.association.covering import partly_covered
+from pumpire_studio.tracking.association.path import Choice, Path
+from pumpire_studio.tracking.association.tracklets import End
+from pumpire_studio.tracking.detection.detections import Detection
+
+
+class Verdict(NamedTuple):
+    """On one sticker in one frame. No detection means that it is hidden."""
+
+    detection: Detection | None
+    doubt: Doubt | None = None
+
+
+def verdicts(path: Path, choices: dict[int, Choice], hidden: Collection[int]) -> dict[int, Verdict]:
+    """`hidden` are the frames in which a person says that the sticker cannot be seen."""
+    clear = [
+        best if best and not best.flaw and frame not in hidden else None for frame, (best, _, _) in choices.items()
+    ]
+    covered = dict(zip(choices, partly_covered(clear, path.tracklets.predictor), strict=True))
+    on_path = [best for best, _, _ in choices.values() if best]
+    frames, proposed = [detection.frame for detection in on_path], sorted(path.proposed)
+    disputed = {frame for frame, detection in path.proposed.items() if detection not in (None, choices[frame].best)}
+
+    def judge(frame: int, best: Detection | None, rival: Detection | None, margin: float) -> Verdict:
+        following = bisect(proposed, frame)
+        is_disputed = (
+            frame in disputed
+            if frame in path.proposed
+            else not disputed.isdisjoint(proposed[max(following - 1, 0) : following + 1])
+        )
+        if shown := (margin < p.MARGIN or is_disputed) and (best or rival):
+            are_anchored = all(option and path.tracklets.owners[option].anchored for option in (best, rival))
+            return Verdict(shown, Doubt.ANCHORS_DISAGREE if are_anchored else Doubt.LOOKALIKE)
+        if best is None:
+            following = bisect(frames, frame)
+            return _unseen(path, frame, on_path[max(following - 1, 0) : following + 1])
+        if covered[frame]:
+            return Verdict(best, Doubt.PARTLY_COVERED)
+        return Verdict(best, best.flaw or (None if best.convincing else Doubt.CHANGED))
+
+    return {frame: judge(frame, *choice) for frame, choice in choices.items()}
+
+
+def _unseen(path: Path, frame: int, neighbours: list[Detection]) -> Verdict:
+    """`hidden` is a claim, made only where the sticker is known to be outside the image or to show no trace."""
+    tracklets = path.tracklets
+    ends = [tracklets.end_at(neighbour, 1 if frame > neighbour.frame else -1) for neighbour in neighbours]
+    end: End = min(ends, key=lambda end: end.forecast(frame).gate.spread)
+    gate, like = end.forecast(frame).gate, end.state.like
+    is_vague = path.is_vague(gate)
+    if not is_vague and (found := tracklets.detect(gate, like)):
+        return Verdict(found[0], found[0].flaw or Doubt.CHANGED)
+    is_inside = tracklets.recording.intrinsics.contains(tuple(gate.position))
+    is_jolted = (
+        len(ends) == 1 and not is_vague and any(each.convincing for each in tracklets.detect(gate.widened, like))
+    )
+    if is_inside and (is_vague or is_jolted or tracklets.detector.shows_trace(gate, like)):
+        return Verdict(replace(like, frame=frame, position=np.array(gate.position), softness=0), Doubt.NOT_FOUND)
+    return Verdict(None)

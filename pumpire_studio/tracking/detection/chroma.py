@@ -1,0 +1,61 @@
+"""How far a camera's colour lags its brightness.
+
+A camera that samples chroma at every other column, and repeats it, draws each colour edge to the right of the
+brightness edge that it belongs to. Other cameras have no lag, so it is measured in each recording.
+"""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from pumpire_studio.scenes.recording import Recording
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+_CHROMA = np.eye(3, dtype=np.float32) - LUMA
+_FRAMES, _ROWS = 8, 120
+_SHIFTS = np.arange(-2, 3)
+_REACH = 4  # pixels to either side of an edge
+_FAINTEST_EDGE, _BURNT = 8, 250  # grey levels
+_LEAST_COHERENCE = 0.85
+_FEWEST_EDGES, _MOST_EDGES = 5, 10000  # grey footage has no lag to measure
+
+
+@lru_cache(maxsize=4)
+def chroma_lag(recording: Recording) -> float:
+    """In pixels to the right."""
+    frames = recording.numbers[:: len(recording.numbers) // _FRAMES + 1]
+    step = recording.intrinsics.height // _ROWS + 1
+    return lag_in(np.vstack([recording.original(frame).color[::step] for frame in frames]))
+
+
+def lag_in(rows: np.ndarray) -> float:
+    """The median shift that best aligns the two, over the edges where colour changes in step with brightness."""
+    smooth = cv2.GaussianBlur(cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb).astype(np.float32), (5, 1), 0)
+    slopes = cv2.Sobel(smooth, -1, 1, 0, ksize=1).reshape(-1, 3)
+    strength = np.abs(slopes[:, 0])
+    is_edge = (strength > _FAINTEST_EDGE) & (strength == cv2.dilate(strength[None], np.ones((1, 7)))[0])
+    is_edge &= cv2.dilate(cv2.bitwise_not(cv2.inRange(rows, (0, 0, 0), (_BURNT,) * 3)), np.ones((1, 7))).ravel() == 0
+    edges = np.flatnonzero(is_edge[_REACH + 2 : -_REACH - 2]) + _REACH + 2
+    near = edges[:: len(edges) // _MOST_EDGES + 1, None] + np.arange(-_REACH, _REACH + 1)
+    luma, chroma = slopes[near, 0], slopes[near[:, None] + _SHIFTS[:, None], 1:]
+    explained = np.square(np.einsum("ek,eskc->esc", luma, chroma)).sum(axis=2) / np.square(luma).sum(axis=1)[:, None]
+    energy = np.square(chroma).sum(axis=(2, 3))
+    coherence = explained / (energy + _FAINTEST_EDGE)
+    best = coherence[:, 1:-1].argmax(axis=1) + 1
+    before, peak, after = np.take_along_axis(coherence, best[:, None] + [-1, 0, 1], axis=1).T
+    usable = (peak > _LEAST_COHERENCE) & (peak > np.maximum(before, after))
+    lags = _SHIFTS[best[usable]] + (after - before)[usable] / (2 * (2 * peak - before - after)[usable])
+    colourfulness, rising = energy[usable, 2] / np.square(luma[usable]).sum(axis=1), luma[usable, _REACH] > 0
+    # Gamma moves the two kinds of edge in opposite ways, and least where the colour changes most.
+    kinds = [lags[kind][np.argsort(colourfulness[kind])[kind.sum() // 2 :]] for kind in (rising, ~rising)]
+    if min(map(len, kinds)) < _FEWEST_EDGES:
+        return 0.0
+    return float(np.clip(np.mean([np.median(kind) for kind in kinds]), -1, 1))
+
+
+def without_lag(pixels: np.ndarray, lag: float) -> np.ndarray:
+    """Float RGB pixels, with their colour moved back onto their brightness."""
+    change = np.array([[max(-lag, 0), -abs(lag), max(lag, 0)]], np.float32)
+    return cv2.max(pixels + cv2.transform(cv2.filter2D(pixels, -1, change), _CHROMA), (0, 0, 0, 0))

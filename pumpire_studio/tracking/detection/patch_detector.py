@@ -1,0 +1,146 @@
+"""Finding a point that is no disc, such as a corner, by aligning the patch around it with the anchor's own.
+
+The patch always comes from a frame that a person labelled, so errors cannot add up from frame to frame.
+"""
+
+import cv2
+import numpy as np
+
+from pumpire_studio.core.camera import Point
+from pumpire_studio.core.labels import Doubt
+from pumpire_studio.scenes.recording import Recording
+from pumpire_studio.tracking.detection.chroma import LUMA
+from pumpire_studio.tracking.detection.detections import Detection, Gate, distance, distinct
+from pumpire_studio.tracking.detection.discs import Window, radii
+from pumpire_studio.tracking.detection.searching import SearchArea
+from pumpire_studio.tracking.parameters import CONVINCING, GATE, LARGEST_SIGMA_PX
+
+_HALF = 16
+_UNIT = 4.0  # pixels in the anchor frame: a detection's `axes` outline a circle of this radius
+_GRID = np.stack(np.meshgrid(*[np.arange(-_HALF, _HALF + 1) / _UNIT] * 2), axis=-1)
+_WIDE, _NARROW = (np.exp(-np.square(_GRID * _UNIT / sigma).sum(axis=-1) / 2).ravel() for sigma in (8, 4))
+_WIDE, _NARROW = _WIDE / _WIDE.sum(), _NARROW / _NARROW.sum()
+_BLURS = (0, 0.9, -0.9, 1.5, -1.5, 2.3, -2.3)  # of the template; below zero, of the frame
+_MOST_FITS = 12
+_GREATEST_ZOOM = 2.0  # magnifies the error of the click too
+_SAME, _SIMILAR = 0.88, 0.65  # correlations
+
+
+class PatchDetector:
+    """A detection's `template` is the grey patch."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+
+    def at_anchor(self, frame: int, point: Point) -> Detection:
+        position, axes = np.array(point, float), _UNIT * np.eye(2)
+        template = _patch(Window.of_frame(self._recording, frame, position, _HALF + 2), position, axes)
+        return Detection(frame, position, axes, template, flaw=None if _is_distinct(template) else Doubt.FEATURELESS)
+
+    def detect(self, gate: Gate, like: Detection) -> list[Detection]:
+        if like.flaw or not _UNIT / 8 < radii(gate.axes)[0] < 8 * _UNIT:
+            return []
+        found = distinct([self._measure(gate, like.template, gate.position)] if gate.reach.max() < 2 * _UNIT else [])
+        if not (found and found[0].convincing):
+            guesses = self._matches(gate, like.template)
+            found = distinct([*found, *(self._measure(gate, like.template, guess) for guess in guesses)])
+        return [detection for detection in found if gate.sigmas(detection.position) < GATE]
+
+    def shows_trace(self, gate: Gate, like: Detection) -> bool:
+        """A patch that no longer matches may have changed as well as gone."""
+        return True
+
+    def _matches(self, gate: Gate, template: np.ndarray) -> np.ndarray:
+        half = int(np.clip(0.7 * _HALF / _UNIT * radii(gate.axes)[1], 4, 40))
+        area = SearchArea(self._recording, gate, half)
+        if min(area.pixels.shape[:2]) <= 2 * half:
+            return np.empty((0, 2))
+        scale = gate.axes / _UNIT
+        warp = np.column_stack([scale, half - scale @ (_HALF, _HALF)])
+        warped = cv2.warpAffine(template, warp, (2 * half + 1,) * 2, borderMode=cv2.BORDER_REPLICATE)
+        scores = cv2.matchTemplate(area.pixels @ LUMA, warped, cv2.TM_CCOEFF_NORMED)
+        return area.peaks(np.pad(scores, half), _SIMILAR, _MOST_FITS)
+
+    def _measure(self, gate: Gate, template: np.ndarray, guess: np.ndarray) -> Detection | None:
+        camera = self._recording.intrinsics
+        window = Window.of_frame(self._recording, gate.frame, guess, 1.6 * _HALF / _UNIT * radii(gate.axes)[0] + 6)
+        position, _, _ = _align(window, template, guess, gate.axes, _WIDE, stiffness=1, rounds=3)
+        # A difference in sharpness would pass for zoom, so the sharper of the two is blurred to match.
+        seen = _patch(window, position, gate.axes)
+        blur = max(
+            _BLURS,
+            key=lambda blur: (
+                _standardised(_blurred(template, blur), _WIDE) @ (_WIDE * _standardised(_blurred(seen, -blur), _WIDE))
+            ),
+        )
+        wanted = _blurred(template, blur)
+        position, axes, correlation = _align(window, wanted, position, gate.axes, _WIDE, 0.002, -blur)
+        if correlation < _SIMILAR or not camera.contains(tuple(position)):
+            return None
+        # If the middle of the patch aligns elsewhere than the whole, part of it is another surface or is covered.
+        close_up, _, close_correlation = _align(window, wanted, position, axes, _NARROW, 1, -blur)
+        longer, shorter = radii(axes @ np.linalg.inv(gate.axes))
+        sigma, flaw = distance(position, close_up) / 2, None
+        if not (camera.contains(tuple(position - _UNIT)) and camera.contains(tuple(position + _UNIT))):
+            flaw = Doubt.CUT_OFF
+        elif (
+            close_correlation < _SAME
+            or radii(axes)[0] > _GREATEST_ZOOM * _UNIT
+            or sigma > LARGEST_SIGMA_PX
+            or max(longer - 1, 1 - shorter) > 0.2 + 2 * gate.slack
+        ):
+            flaw = Doubt.CHANGED
+        mismatch = CONVINCING * (1 - correlation) / (1 - _SAME)
+        return Detection(gate.frame, (position + close_up) / 2, axes, template, sigma, mismatch, flaw)
+
+
+def _blurred(patch: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(patch, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE) if sigma > 0 else patch
+
+
+def _standardised(patch: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = patch.ravel() - weights @ patch.ravel()
+    return centred / np.sqrt(weights @ centred**2 + 1e-6)
+
+
+def _patch(window: Window, position: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(window.sample(position + _GRID @ axes.T) @ LUMA, (0, 0), 0.8)
+
+
+def _gradients(patch: np.ndarray) -> np.ndarray:
+    """(pixels, 2), in grey levels per pixel."""
+    return np.stack([cv2.Sobel(patch, -1, *order, scale=1 / 8).ravel() for order in ((1, 0), (0, 1))], axis=1)
+
+
+def _is_distinct(patch: np.ndarray) -> bool:
+    """A blank patch could be anywhere, and one with a single edge anywhere along it."""
+    gradients = _gradients(patch)
+    weakest, strongest = np.linalg.eigvalsh((gradients.T * _WIDE) @ gradients)
+    return bool(weakest > 0.5 + 0.02 * strongest)
+
+
+def _align(
+    window: Window,
+    template: np.ndarray,
+    position: np.ndarray,
+    axes: np.ndarray,
+    weights: np.ndarray,
+    stiffness: float,
+    blur: float = 0,
+    rounds: int = 12,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Inverse-compositional affine alignment, blind to brightness and contrast. Also returns the correlation."""
+    wanted = _standardised(template, weights)
+    gradients = _UNIT * _gradients(wanted.reshape(template.shape))
+    jacobian = np.column_stack([gradients, (gradients[:, :, None] * _GRID.reshape(-1, 1, 2)).reshape(-1, 4)])
+    jacobian -= weights @ jacobian + np.outer(wanted, (weights * wanted) @ jacobian)
+    weighted = jacobian.T * weights
+    solver = np.linalg.solve(weighted @ jacobian + np.diag([1e-4] * 2 + [100 * stiffness] * 4), weighted)
+    for _ in range(rounds):
+        seen = _standardised(_blurred(_patch(window, position, axes), blur), weights)
+        change = np.clip(solver @ (seen - wanted), -0.3, 0.3)
+        axes = axes @ (np.eye(2) - change[2:].reshape(2, 2))
+        position = position - axes @ change[:2]
+        if np.abs(change).max() < 0.004:
+            break
+    return position, axes, float(weights @ (seen * wanted))
