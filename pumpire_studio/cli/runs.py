@@ -1,7 +1,9 @@
-"""`predict` and `convert`."""
+"""`models`, `predict` and `convert`."""
 
+import json
 import re
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -23,15 +25,32 @@ SampledOption = Annotated[bool, typer.Option("--sampled", help="Keep only the va
 
 
 @commands.command()
+def models(as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False) -> None:
+    """List the models that predict knows by name."""
+    from pumpire_studio.scoring.models.catalogue import CATALOGUE
+
+    if as_json:
+        print(json.dumps([asdict(entry) | {"settings": entry.settings} for entry in CATALOGUE.values()], indent=1))
+        return
+    for entry in CATALOGUE.values():
+        print(entry.name, *(f"  {label:<12}{fact}" for label, fact in entry.facts.items()), "", sep="\n")
+    print("predict also takes module:function, file.py:function, and the other metric depth models of transformers.")
+
+
+@commands.command()
 def predict(
     release: ReleaseFolder,
     run: RunFolder,
     model: Annotated[
-        str, typer.Option(help="fill-holes, module:function, file.py:function, or a transformers model's id or folder.")
+        str,
+        typer.Option(help="A name that `models` lists, module:function, file.py:function, or a transformers model."),
     ],
     name: Annotated[str | None, typer.Option(help="The run's name on the leaderboard; by default the model's.")] = None,
     python: Annotated[
         str | None, typer.Option(help="The interpreter or environment to run it in; it needs only numpy and the model.")
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(help="Other weights for a listed model: a Hugging Face id, or a path.")
     ] = None,
     input: Annotated[
         Literal["image", "video"] | None,
@@ -52,7 +71,7 @@ def predict(
     seed: Annotated[int, typer.Option(min=0, help="Chooses the priors' pixels and views.")] = 0,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Do only part I of N, counted from 0.")] = "0/1",
     device: Annotated[
-        str | None, typer.Option(help="For a transformers model; by default a GPU if there is one.")
+        str | None, typer.Option(help="For a listed or transformers model; by default a GPU if there is one.")
     ] = None,
     skip_sanity_checks: SkipChecksOption = False,
 ) -> None:
@@ -76,6 +95,7 @@ def predict(
             seed=seed,
             shard=(int(parts[1]), int(parts[2])),
             python=python,
+            weights=weights,
             device=device,
             skip_sanity_checks=skip_sanity_checks,
             progress=progress if sys.stderr.isatty() else _log_each_stage(),
@@ -90,7 +110,7 @@ def _log_each_stage() -> Progress:
     def log(stage: str, done: int, total: int) -> None:
         if stage not in seen:
             seen.add(stage)
-            notify(f"{stage} ({done} of {total} done)")
+            notify(f"{stage} ({done} of {total} done)" if total else stage)
 
     return log
 

@@ -14,7 +14,8 @@ from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.core.workers import workers
 from pumpire_studio.release.reader import ReleasedScene
-from pumpire_studio.scoring.models.lookup import FILL_HOLES, find_model
+from pumpire_studio.scoring.models.catalogue import CATALOGUE, FILL_HOLES, Entry
+from pumpire_studio.scoring.models.lookup import find_model
 from pumpire_studio.scoring.models.model import Model, ModelFunction
 from pumpire_studio.scoring.models.process import Log, ModelFailure, ModelProcess
 from pumpire_studio.scoring.runs.format import Input, Prior, RunDocument, Task, Unit
@@ -64,6 +65,8 @@ def predict(
         raise PumpireError(
             f"There is no shard {shard[0]}/{shard[1]}; shards run from 0/N to N-1/N, like a job array's tasks."
         )
+    if isinstance(model, str) and model in CATALOGUE:
+        _refuse_other_setting(CATALOGUE[model], input, task)
     has_prior = prior_pixels is not None or prior_views is not None
     prior = {"pixels": prior_pixels, "views": prior_views, "seed": seed} if has_prior else None
     latest = ("Loading the model", 0, 0)
@@ -89,7 +92,7 @@ def predict(
                 return found.function(*arguments)
             except ModelFailure as failure:
                 where = f"{scene.name}/{unit.file.removesuffix('.npz')}"
-                raise PumpireError(f"{failure} It was at {where}; run the same again to go on from there.") from None
+                raise PumpireError(f"{failure} It was at {where}; running it again goes on from there.") from None
 
         return RunWriter(opened, Path(run), document, call_model, found.pinned).write(shard, report)
 
@@ -121,11 +124,7 @@ def _describe(model: Model, options: dict[str, Any]) -> RunDocument:
     given = {key: value for key, value in options.items() if value is not None}
     identity = {"model": model.name, "fingerprint": model.fingerprint}
     run = validate(RunDocument, defaults | given | identity, "The run's options")
-    if run.task not in model.tasks:
-        raise PumpireError(f"{model.name} does {model.tasks[0]}, not {run.task}.")
-    if run.input not in model.inputs:
-        takes = "single images, not video" if run.input == "video" else "video, not single images"
-        raise PumpireError(f"{model.name} takes {takes}.")
+    _refuse_other_setting(model, run.input, run.task)
     if run.prior and run.task != "completion":
         raise PumpireError(f"{model.name} does estimation, which is given no depth; priors are for completion.")
     if run.prior and run.prior.views and run.input != "video":
@@ -133,6 +132,13 @@ def _describe(model: Model, options: dict[str, Any]) -> RunDocument:
     if run.prior and "name" not in given:
         run = run.but(name=f"{run.name} ({run.prior})")
     return run.but(intrinsics="dataset") if run.task == "completion" else run
+
+
+def _refuse_other_setting(model: Model | Entry, input: Input | None, task: Task | None) -> None:
+    if task not in (None, *model.tasks):
+        raise PumpireError(f"{model.name} does {model.tasks[0]}, not {task}.")
+    if input not in (None, *model.inputs):
+        raise PumpireError(f"{model.name} takes {model.inputs[0]} input, not {input}.")
 
 
 def _as_given(units: np.ndarray, prior: Prior | None, scene: ReleasedScene, unit: Unit) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -11,16 +12,21 @@ from typing import TYPE_CHECKING, Any
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.scoring.models import fingerprint
+from pumpire_studio.scoring.models.catalogue import CATALOGUE, FILL_HOLES, load_adapter
 from pumpire_studio.scoring.models.model import Model, ModelFunction
 
 if TYPE_CHECKING:
     from pumpire_studio.scoring.runs.format import Task
 
-FILL_HOLES = "fill-holes"
-
 
 def find_model(model: str | ModelFunction, device: str | None = None, weights: str | None = None) -> Model:
-    """From a function, `module:name`, `file.py:name`, `fill-holes`, or a transformers model's id or folder."""
+    """From a function, `module:name`, `file.py:name`, a name in the catalogue, or a transformers id or folder."""
+    entry = CATALOGUE.get(model.lower()) if isinstance(model, str) else None
+    if entry and entry.weights:
+        return load_adapter(entry, os.path.expanduser(weights or entry.weights), device)  # noqa: PTH111  (or an id)
+    if weights:
+        adapters = ", ".join(name for name, entry in CATALOGUE.items() if entry.weights)
+        raise PumpireError(f"Weights can be chosen only for {adapters}.")
     if not isinstance(model, str):
         return _from_function(getattr(model, "__name__", type(model).__name__), model, fingerprint.of_function(model))
     if model == FILL_HOLES:
@@ -33,8 +39,7 @@ def find_model(model: str | ModelFunction, device: str | None = None, weights: s
         return _from_module(module, attribute)
     if "/" not in model and not Path(model).is_dir():
         raise PumpireError(
-            f"There is no model {model!r}; give {FILL_HOLES}, module:function, or a transformers model such as "
-            "Intel/zoedepth-nyu-kitti."
+            f"There is no model {model!r}; give module:function, a transformers id, or one of {', '.join(CATALOGUE)}."
         )
     from pumpire_studio.scoring.models.pretrained import load_pretrained
 

@@ -14,8 +14,6 @@ from pumpire_studio.scoring.cameras import k_from_focal
 from pumpire_studio.scoring.models import fingerprint
 from pumpire_studio.scoring.models.model import Model
 
-_INSTALL = "pip install 'pumpire-studio[models]'"
-
 
 def load_pretrained(name: str, device: str | None) -> Model:
     """ZoeDepth, Depth Pro, a metric Depth Anything or PromptDA, by its Hugging Face id or its folder."""
@@ -30,7 +28,8 @@ def load_pretrained(name: str, device: str | None) -> Model:
         network = transformers.AutoModelForDepthEstimation.from_pretrained(name, config=config, dtype=torch.float32)
     except ImportError as error:
         raise PumpireError(
-            f"{name} needs torch, torchvision and transformers: {_INSTALL} ({first_line(error)})"
+            f"{name} needs torch, torchvision and transformers; install them, or give a --python that has them "
+            f"({first_line(error)})"
         ) from None
     except (OSError, ValueError) as error:
         raise PumpireError(f"{name} cannot be loaded with transformers: {first_line(error)}") from None

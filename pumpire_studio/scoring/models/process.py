@@ -40,6 +40,15 @@ def find_interpreter(python: Path | str) -> str:
     return found
 
 
+def _widen(pipe: IO[bytes]) -> None:
+    """Through Linux's usual 64 kB, the two processes take a hundred turns for each frame."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(PermissionError):  # past the user's allowance
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+
+
 class ModelProcess:
     """`waiting` is called now and then while the model works, and stops it by raising."""
 
@@ -56,6 +65,8 @@ class ModelProcess:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._requests, self._replies = cast("IO[bytes]", self._process.stdin), cast("IO[bytes]", self._process.stdout)
+        for stream in (self._requests, self._replies):
+            _widen(stream)
         self._relay = threading.Thread(target=self._relay_output, daemon=True)
         self._relay.start()
 

@@ -64,7 +64,7 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
 
 if __name__ == "__main__":
     if sys.version_info < (3, 9):  # noqa: UP036
-        sys.exit("It needs Python 3.9 or newer")
+        sys.exit(f"Python {sys.version.split()[0]}")
     try:
         _provide_package()
         _serve(*_take_standard_streams())

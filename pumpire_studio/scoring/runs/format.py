@@ -95,17 +95,3 @@ def read_run(folder: Path) -> RunDocument:
     if not path.is_file():
         raise PumpireError(f"{folder} is not a run: it holds no {RUN_FILE}.")
     return read_document(RunDocument, path, RUN_VERSION)
-
-
-def refuse_other_frames(folder: Path, run: RunDocument, current: dict[str, Digests]) -> None:
-    """Scenes that the run has no digest for pass."""
-    made_from = {name: (run.digests or {})[name] for name in current if name in (run.digests or {})}
-    for part, change in (("images", "other frames"), ("groups", "other video groups"), ("labels", "other labels")):
-        stale = [
-            name for name, old in made_from.items() if getattr(old, part) not in (None, getattr(current[name], part))
-        ]
-        if stale:
-            raise PumpireError(
-                f"{folder} was made for {change} than this release has in {', '.join(stale)}; "
-                "delete those scenes' folders from the run and predict again."
-            )

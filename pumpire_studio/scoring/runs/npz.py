@@ -98,7 +98,7 @@ class Archive(dict[str, StoredArray | None]):
 
 
 def write_npz(file: BinaryIO, arrays: dict[str, np.ndarray], comment: bytes) -> None:
-    np.savez(file, allow_pickle=False, **arrays)
+    np.savez(file, **arrays)  # type: ignore[arg-type]
     with zipfile.ZipFile(file, "a") as archive:
         archive.comment = comment
 

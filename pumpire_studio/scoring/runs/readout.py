@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from pumpire_studio.core.camera import Intrinsics, nearest_pixel
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_IMAGE_SIDE
-from pumpire_studio.scoring.runs.npz import StoredArray, open_npz
+from pumpire_studio.scoring.runs.npz import StoredArray
 
 KEYS = ("depth", "points", "K", "box", "samples", "landmark_samples", "scanline_samples", "grid_samples", "size")
 _GOLDEN_SHARE = 0.618034  # so that the rows of any run of frames spread evenly
@@ -51,11 +50,6 @@ def dense_positions(camera: Intrinsics, landmarks: np.ndarray, frames: list[int]
 
 def scanline_rows(camera: Intrinsics, frames: list[int]) -> np.ndarray:
     return ((0.5 + _GOLDEN_SHARE * np.array(frames)) % 1 * camera.height).astype(int)
-
-
-def read_file(path: Path, positions: np.ndarray, camera: Intrinsics, needs_k: bool) -> Readout:
-    with open_npz(path, KEYS) as arrays:
-        return read_out(arrays, {"samples": positions}, camera, needs_k, path)
 
 
 def read_out(

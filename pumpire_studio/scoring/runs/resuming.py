@@ -8,6 +8,7 @@ import numpy as np
 
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.metrics import has_depth
 from pumpire_studio.scoring.runs.format import RUN_FILE, RunDocument, read_run
 from pumpire_studio.scoring.runs.readout import Readout
 
@@ -67,7 +68,7 @@ def _difference(first: Readout, second: Readout) -> float:
     """The mean relative difference of the depths, or of the focal lengths if that is larger."""
 
     def mean(a: np.ndarray, b: np.ndarray) -> float:
-        a, b = (np.log(np.where(np.isfinite(values) & (values > 0), values, 1e-9)) for values in (a, b))
+        a, b = (np.log(np.where(has_depth(values), values, 1e-9)) for values in (a, b))
         return float(np.minimum(abs(a - b), _LARGEST_DIFFERENCE).mean())
 
     focals = (readout.matrices[:, (0, 1), (0, 1)] for readout in (first, second))

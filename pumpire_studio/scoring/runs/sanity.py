@@ -4,6 +4,7 @@ import numpy as np
 
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.errors import PumpireError
+from pumpire_studio.core.metrics import has_depth
 from pumpire_studio.release.reader import NARROWEST_FOCAL
 from pumpire_studio.scoring.runs.readout import Readout, to_prediction_pixels
 
@@ -20,7 +21,7 @@ _OVERRIDE = 'If it is right, put "skip_sanity_checks": true in run.json, or pred
 
 def depth_ratio(depths: np.ndarray, sensor_m: np.ndarray) -> float | None:
     """A scene's typical predicted depth over the sensor's; None if nothing was predicted."""
-    predicted, sensed = depths[np.isfinite(depths) & (depths > 0)], sensor_m[sensor_m > 0]
+    predicted, sensed = depths[has_depth(depths)], sensor_m[sensor_m > 0]
     if not predicted.size:
         return None
     return float(np.median(predicted) / (np.median(sensed) if sensed.size else _TYPICAL_DEPTH_M))
@@ -49,7 +50,7 @@ def check_units(ratios: dict[str, float | None], source: object) -> None:
 def usable_matrices(readout: Readout, source: object) -> np.ndarray:
     """Each view's K, once it is known to be one. A view without depth needs none, and gets the identity."""
     matrices = readout.matrices.copy()
-    matrices[~_has_depth(readout)] = np.eye(3)
+    matrices[~_views_with_depth(readout)] = np.eye(3)
     if not (abs(matrices) < _LARGEST_K_ENTRY).all():
         raise PumpireError(f"{source} has a K that is not finite or absurdly large, in a frame that has depth.")
     if not np.allclose(matrices[:, 2], (0, 0, 1), atol=1e-4) or not np.allclose(matrices[:, 1, 0], 0, atol=1e-4):
@@ -61,7 +62,7 @@ def usable_matrices(readout: Readout, source: object) -> np.ndarray:
 
 def check_camera(readout: Readout, camera: Intrinsics, source: object) -> None:
     """A principal point belongs near the array's middle, or near where the dataset's own falls in it."""
-    _, sizes, boxes, matrices = (values[_has_depth(readout)] for values in readout)
+    _, sizes, boxes, matrices = (values[_views_with_depth(readout)] for values in readout)
     if not len(matrices):
         return
     focals, centres = matrices[:, (0, 1), (0, 1)], matrices[:, :2, 2]
@@ -85,5 +86,5 @@ def check_camera(readout: Readout, camera: Intrinsics, source: object) -> None:
     )
 
 
-def _has_depth(readout: Readout) -> np.ndarray:
-    return np.any(np.isfinite(readout.depths) & (readout.depths > 0), axis=1)
+def _views_with_depth(readout: Readout) -> np.ndarray:
+    return np.any(has_depth(readout.depths), axis=1)

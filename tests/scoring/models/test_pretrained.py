@@ -1,16 +1,19 @@
 """The real transformers networks and processors: tiny ones with random weights, and trained ZoeDepth on request."""
 
+import json
+
+import cv2
 import numpy as np
 import pytest
 
+from pumpire_studio.core.camera import Intrinsics, back_project
 from pumpire_studio.core.errors import PumpireError
-from pumpire_studio.publishing.export import export_release
+from pumpire_studio.release.landmarks import Landmarks, encode_landmarks, landmarks_path
 from pumpire_studio.scoring.evaluation.score import score_release
 from pumpire_studio.scoring.models.lookup import find_model
 from pumpire_studio.scoring.predict import predict
 from pumpire_studio.scoring.reports.output import save
-from tests.publishing.support import edit_json, foreign_release
-from tests.scoring.simulated import small_clip, true_scene
+from tests.publishing.support import foreign_release, write_png
 
 pytest.importorskip("torchvision", reason="needs the models extra")
 transformers = pytest.importorskip("transformers", reason="needs the models extra")
@@ -94,12 +97,43 @@ def test_other_models_are_refused_before_their_weights_are_fetched(tmp_path, con
         find_model(str(tmp_path))
 
 
+def tag_board_release(folder, data, frames):
+    """Real frames. Its landmarks stand on the sensor's depth, which the tape confirms here to within 2%."""
+    truth, source = json.loads((data / "tag-board.truth.json").read_bytes()), data / "tag-board"
+    camera = Intrinsics.model_validate_json((source / "intrinsics.json").read_bytes())
+    labels = [{name: (at["u"], at["v"]) for name, at in truth["frames"][frame].items()} for frame in frames]
+    scene = {"intrinsics": camera.model_dump(), "frames": [{"points": points} for points in labels]}
+    foreign_release(folder, [0] * len(frames), pairs=[{"stickers": ["A", "B"], "length_m": truth["length_m"]}], **scene)
+    grid = np.dstack(np.meshgrid(range(40, 640, 40), range(40, 480, 40))).reshape(-1, 2)
+    depths = np.full((len(frames), len(frames), len(grid)), np.nan)  # each frame has points of its own
+    for index, frame in enumerate(frames):
+        depth = cv2.imread(source / f"depth/{frame:06d}.png", cv2.IMREAD_UNCHANGED)
+        write_png(folder / f"scenes/desk/depth/{index:06d}.png", depth)
+        write_png(folder / f"scenes/desk/rgb/{index:06d}.png", cv2.imread(source / f"color/{frame:06d}.jpg"))
+        depths[index, index] = depth[grid[:, 1], grid[:, 0]] / 1000
+    read = (depths > 0).any(axis=0)
+    pixels, depths = np.tile(grid, (len(frames), 1, 1))[read], depths[:, read]
+    landmarks = Landmarks(
+        points=back_project(pixels, np.nanmax(depths, axis=0), camera.matrix),
+        sigma_m=np.full(len(pixels), 0.005),
+        pixels=pixels + 0 * depths[..., None],
+        depths=depths,
+        chords=np.array([(start, start + 50) for start in range(50)]),
+        poses=np.tile(np.eye(4), (len(frames), 1, 1)),
+    )
+    (folder / landmarks_path("desk")).write_bytes(encode_landmarks(landmarks))
+    return folder
+
+
 @pytest.mark.weights
-def test_trained_zoedepth_is_run_scored_and_reported(tmp_path):
-    true_scene(tmp_path / "workspace/desk", small_clip("plain", seed=0))
-    release = export_release(tmp_path / "workspace", tmp_path / "release").path
-    edit_json(release / "scenes/desk/scene.json", lambda scene: scene.update(frames=scene["frames"][:1], groups=[]))
+def test_trained_zoedepth_is_run_scored_and_diagnosed_on_real_frames(tmp_path, shared_data):
+    release = tag_board_release(tmp_path / "release", shared_data, frames=(0, 45, 90))
     board = score_release(release, [predict(release, tmp_path / "run", "Intel/zoedepth-nyu-kitti", name="Zoe").path])
-    assert board.splits["all"]["Zoe"].rank == 1 and board.splits["all"]["Zoe"].metrics["le"] < 1.5
+    verdict, sensor = board.diagnoses["all"]["Zoe"], board.diagnoses["all"]["sensor"]
+    assert abs(sensor.figures.bias) < 0.02
+    # These weights are right about the far wall, and take the board, which is nearer than they know, for a larger one.
+    assert abs(verdict.figures.by_range[-1].bias) < 0.2
+    assert verdict.figures.depth_ratio == pytest.approx(2.47, rel=0.1)
+    assert "scale" in verdict.faults and verdict.re_corrected < 0.15
     save(board, tmp_path / "report.html")
     assert "Zoe †" in (tmp_path / "report.html").read_text("utf-8")
