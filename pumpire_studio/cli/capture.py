@@ -1,7 +1,7 @@
 """The commands for recording."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,7 +13,6 @@ from pumpire_studio.capture.camera.devices import (
     Settings,
     list_cameras,
 )
-from pumpire_studio.capture.sticker_sheet import Paper, sticker_sheet
 from pumpire_studio.cli.console import notify, progress_bar
 from pumpire_studio.core.errors import PumpireError
 
@@ -83,9 +82,11 @@ def devices() -> None:
 
 @commands.command("sticker-sheet")
 def sticker_sheet_(
-    file: Annotated[Path, typer.Argument(help="The PDF to write.")] = Path("stickers.pdf"), paper: Paper = "a4"
+    file: Annotated[Path, typer.Argument(help="The PDF to write.")] = Path("stickers.pdf"),
+    paper: Literal["a4", "letter"] = "a4",
 ) -> None:
-    """Write a printable sheet of 20 mm stickers."""
+    """Write a printable sheet of red and blue stickers."""
+    from pumpire_studio.capture.sticker_sheet import sticker_sheet
     from pumpire_studio.core.files import refuse_existing, write_atomically
 
     refuse_existing(file)

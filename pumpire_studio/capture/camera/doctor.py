@@ -127,8 +127,7 @@ def _judged(subject: str, text: str, good: bool, remedy: str) -> Finding:
 
 def _description(info: RecordingInfo, least_range_m: float) -> Iterator[Finding]:
     device, settings = info.device, dict(info.device.settings)
-    nearest = f"{least_range_m:.2f} m" if least_range_m else "an unknown range"
-    depth = f"depth in units of {info.depth_scale * 1000:g} mm, from {nearest}"
+    depth = f"depth in units of {info.depth_scale * 1000:g} mm, from {least_range_m:.2f} m"
     model = f"{device.name}, firmware {device.firmware or 'unknown'}, {info.size[0]}×{info.size[1]}, {depth}"
     yield _judged("Camera", model, not settings.pop("was_reset", False), "it answered only after a reset")
     usb = settings.pop("usb", None)

@@ -84,9 +84,9 @@ class Options:
                 self._gain = _set(self._color, "gain", wanted)
 
     @property
-    def baseline_m(self) -> float | None:
-        millimetres = _read(self._depth, "stereo_baseline")
-        return abs(millimetres) / 1000 if millimetres else None
+    def baseline_m(self) -> float:
+        """A D435's, if the camera fails to give its own."""
+        return abs(_read(self._depth, "stereo_baseline") or 50) / 1000
 
     def report(self) -> dict[str, JsonValue]:
         """What the camera says of itself now. None stands for a value that it failed to give."""

@@ -105,7 +105,7 @@ class RealSenseStream:
             active.get_stream(kind).as_video_stream_profile() for kind in (rs.stream.color, rs.stream.depth)
         )
         self._assembler = retried(lambda: FrameAssembler(device, color, depth, unit))
-        self.least_range_m = depth.get_intrinsics().fx * (self._options.baseline_m or 0) / _DISPARITIES
+        self.least_range_m = depth.get_intrinsics().fx * self._options.baseline_m / _DISPARITIES
         self._next_frame()
 
     def _stop(self) -> None:

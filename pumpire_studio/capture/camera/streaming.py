@@ -28,7 +28,7 @@ _FRAMES_PER_LOOK_WHEN_BEHIND = 15  # the parent takes a long silence for a hang
 class Stream(Protocol):
     warm_up_frames: int
     least_range_m: float
-    """Nearer than this the sensor is blind; 0 if unknown."""
+    """Nearer than this the sensor is blind."""
 
     @property
     def true_length_m(self) -> float | None: ...

@@ -28,6 +28,7 @@ from pumpire_studio.scenes.recording import frames_that_fit
 
 _SIDE_WIDTH = 290
 _FEW_SCENES = 3
+_HARMLESS_DROPS = 0.1
 
 
 class RecordDialog(QDialog):
@@ -262,3 +263,6 @@ class RecordDialog(QDialog):
         self.recorded.emit(recorded.folder)
         if recorded.interruption:
             tell(self.parentWidget(), "The recording was cut short", str(recorded))
+        elif recorded.dropped > _HARMLESS_DROPS * recorded.frames:
+            remedy = "Close other programs and record to an internal SSD; `pumpire-studio doctor` tests both."
+            tell(self.parentWidget(), "Many frames were dropped", f"{recorded} {remedy}")

@@ -89,11 +89,13 @@ def test_escape_stops_the_simulated_camera_and_keeps_its_frames(qtbot, dialog, t
         assert 2 <= len(scene.recording.numbers) < 300
 
 
-def test_a_crash_of_the_sdk_hands_over_the_frames_so_far_and_says_so(qtbot, dialog):
-    dialog.show_cameras([software_camera("crash")])
+@pytest.mark.parametrize(("mishap", "frames", "told"), [("crash", 300, "frames so far are kept"), ("lossy", 10, "SSD")])
+def test_a_crash_of_the_sdk_or_many_dropped_frames_hand_over_the_rest_and_say_so(qtbot, dialog, mishap, frames, told):
+    dialog.take.frames.setValue(frames)
+    dialog.show_cameras([software_camera(mishap)])
     with qtbot.waitSignal(dialog.recorded, timeout=PATIENCE_MS):
         start(qtbot, dialog)
-    assert "frames so far are kept" in dialog.parent().findChild(QMessageBox).text()
+    assert told in dialog.parent().findChild(QMessageBox).text()
 
 
 def test_a_camera_that_cannot_run_says_why_until_it_is_unplugged(qtbot, dialog):
