@@ -17,7 +17,7 @@ _TEMPLATE_PX = 32
 _CORES = (0.7, 1.0, 1.3)
 """The share of a box that is compared: its middle, since people draw loosely, or more where that is blank."""
 _LEAST_CONTRAST = 6.0
-_LEAST_IN_VIEW = 0.4
+_LEAST_IN_VIEW, _LEAST_COMPARED = 0.4, 0.12
 _SEARCH_PX = 14
 _SEARCH_SCALES = (0.5, 0.63, 0.8, 1.0, 1.25, 1.6, 2.0)
 _COST_OF_STRAYING = 0.3
@@ -93,13 +93,13 @@ class Appearance:
         corners = _mapped(pose, self._corners) + 0.5
         return clipped(grown((*corners.min(axis=0), *corners.max(axis=0)), margin), size)
 
-    def is_in_view(self, view: View, pose: np.ndarray) -> bool:
-        """Enough of it to be recognised."""
-        return bool((view.contains(pose, self._grid) & self._known).sum() >= _LEAST_IN_VIEW * self._known.sum())
+    def is_in_view(self, view: View, pose: np.ndarray, share: float = _LEAST_IN_VIEW) -> bool:
+        """By default, enough of it to be recognised."""
+        return bool((view.contains(pose, self._grid) & self._known).sum() >= share * self._known.sum())
 
     def likeness(self, view: View, pose: np.ndarray) -> float:
         """Normalised cross-correlation, in colour."""
-        if not self.is_in_view(view, pose):
+        if not self.is_in_view(view, pose, _LEAST_COMPARED):
             return 0.0
         common = view.contains(pose, self._grid) & self._known
         ours, theirs = self._template[common], _smooth(view.sample(pose, self._size))[common]
@@ -119,13 +119,14 @@ class Appearance:
 
     def match(self, view: View, guess: np.ndarray) -> tuple[float, np.ndarray]:
         """The best likeness within the template's own size of `guess`, and its pose."""
-        if not self.is_in_view(view, guess):
+        if not self.box(guess, 0, view.size):
             return 0.0, guess
         reach = _TEMPLATE_PX
         around = _smooth(view.sample(guess, (self._size[0] + 2 * reach, self._size[1] + 2 * reach)))
-        peak = cv2.minMaxLoc(cv2.matchTemplate(self._plane(around), self._plane(self._template), cv2.TM_CCOEFF_NORMED))[
-            3
-        ]
+        shown = view.contains(guess, self._grid) & self._known
+        part = shown.astype(np.uint8) if _LEAST_COMPARED <= shown.mean() < 1 else None
+        scores = cv2.matchTemplate(self._plane(around), self._plane(self._template), cv2.TM_CCOEFF_NORMED, mask=part)
+        peak = cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))[3]
         poses = [guess, self._aligned(view, guess)]
         if np.abs(offset := np.subtract(peak, reach)).max() > 1:
             poses += [shifted := guess @ _shift(offset), self._aligned(view, shifted)]

@@ -80,10 +80,15 @@ class _State:
         moved = replace(
             self, view=view, carried=guess if carried is None else carried, coasting=coasting, detected=None
         )
-        for start in (moved.carried, coasting):
+        for start in (moved.carried, coasting, self.carried):
             likeness, pose = appearance.match(view, start)
-            if likeness >= _RECOGNISED:
-                return moved.recognised_at(pose, self.speed if self.missed else (pose - at_rest)[:2, 2])
+            found = moved.recognised_at(pose, self.speed if self.missed else (pose - at_rest)[:2, 2])
+            if likeness >= _RECOGNISED and appearance.is_in_view(view, pose):
+                return found
+            if (
+                likeness >= _FOUND_AGAIN
+            ):  # a sliver keeps the box on a thing that lingers at the edge, but ends no search
+                return replace(found, missed=self.missed + 1, speed=(pose - at_rest)[:2, 2])
         return replace(moved, speed=_SPEED_KEPT * self.speed, missed=self.missed + 1)
 
 
@@ -176,7 +181,7 @@ class _Follower:
 def _searched(state: _State, earlier: list[_State]) -> _State:
     for each in earlier:
         likeness, pose = each.appearance.search(state.view, each.carried)
-        if likeness >= _FOUND_AGAIN:
+        if likeness >= _FOUND_AGAIN and each.appearance.is_in_view(state.view, pose):
             return replace(each, view=state.view).recognised_at(pose)
     return state
 

@@ -16,6 +16,7 @@ from tests.support import CAMERA, stored, studio, wall_scene
         pytest.param(walk(), 12, 0.15, id="walking through"),
         pytest.param(walk(), 12, 0.8, id="drawn loosely"),
         pytest.param(walk(face_px=20), 8, 0.15, id="small"),
+        pytest.param([(min(200 + 18 * i, 324), 150, 50) for i in range(24)], 0, 0.15, id="stopping at the edge"),
         pytest.param(walk(), 3, 0.15, id="drawn at the edge"),
         pytest.param([(90 + 6 * i, 150, 22 * 1.06**i) for i in range(24)], 0, 0.15, id="coming near"),
         pytest.param([((200 + 22 * i) % 500 - 60, 150, 36) for i in range(24)], 0, 0.15, id="back at the other side"),
