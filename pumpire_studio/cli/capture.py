@@ -1,7 +1,7 @@
 """The commands for recording."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -13,6 +13,7 @@ from pumpire_studio.capture.camera.devices import (
     Settings,
     list_cameras,
 )
+from pumpire_studio.capture.sticker_sheet import Paper, sticker_sheet
 from pumpire_studio.cli.console import notify, progress_bar
 from pumpire_studio.core.errors import PumpireError
 
@@ -83,10 +84,9 @@ def devices() -> None:
 @commands.command("sticker-sheet")
 def sticker_sheet_(
     file: Annotated[Path, typer.Argument(help="The PDF to write.")] = Path("stickers.pdf"),
-    paper: Literal["a4", "letter"] = "a4",
+    paper: Paper = "a4",
 ) -> None:
     """Write a printable sheet of red and blue stickers."""
-    from pumpire_studio.capture.sticker_sheet import sticker_sheet
     from pumpire_studio.core.files import refuse_existing, write_atomically
 
     refuse_existing(file)

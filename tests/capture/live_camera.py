@@ -14,6 +14,7 @@ from pathlib import Path
 import cv2
 
 from pumpire_studio.capture.camera import realsense
+from pumpire_studio.capture.camera.guidance import Guide
 from pumpire_studio.capture.sdk import rs
 from tests.capture.footage import MISHAP_AT, Footage
 from tests.capture.software_camera import SoftwareCamera
@@ -42,6 +43,8 @@ def open_camera(camera, cleanups):
     realsense._RESET_TAKES_S = 0.05
     if live.mishap in ("asleep", "dead"):
         realsense._FIRST_FRAME_PATIENCE_S = 1
+    if live.mishap == "misguided":
+        Guide.look = None
     threading.Thread(target=live.film, daemon=True).start()
     stream = realsense.open_camera(camera, cleanups)
     if live.mishap == "fussy":

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from pumpire_studio.capture.aligning import Aligner
+from pumpire_studio.capture.camera.simulated import TILT
 from pumpire_studio.scenes.recording import Frame
 from pumpire_studio.simulation.simulator import SimulatedClip
 from tests.capture.footage import Footage
@@ -18,7 +19,7 @@ class Tour(Footage):
 
     def __init__(self, size):
         frames, sticker_mm = (256, 20) if size[0] >= 1280 else (96, 40)
-        self.clip = SimulatedClip("plain", 1, frames, *size, sticker_mm=sticker_mm)
+        self.clip = SimulatedClip("plain", 1, frames, *size, sticker_mm=sticker_mm, tilt=TILT)
         color_lens, true = lens(*size, 1), self.clip.info.intrinsics
         color_lens.fx, color_lens.fy, color_lens.ppx, color_lens.ppy = true.fx, true.fy, true.cx, true.cy
         self.camera = SoftwareCamera(size, color_lens=color_lens)

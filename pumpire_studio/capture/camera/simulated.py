@@ -9,6 +9,8 @@ from pumpire_studio.capture.camera.devices import DEFAULT_FRAMES, FPS, Camera, S
 from pumpire_studio.scenes.recording import Frame, RecordingInfo
 from pumpire_studio.simulation.simulator import SimulatedClip
 
+TILT = 0.24  # takes the stickers to the top and the bottom of the image, as guidance asks
+
 
 class SimulatedStream:
     """Plays a simulated clip no faster than a camera would. It has no exposure or laser to set."""
@@ -32,7 +34,7 @@ class SimulatedStream:
         return self._clip.info
 
     def begin(self, frames: int) -> None:
-        self._clip = SimulatedClip("plain", self._seed, frames, *self._size)
+        self._clip = SimulatedClip("plain", self._seed, frames, *self._size, tilt=TILT)
         self._index, self._due = 0, time.monotonic()
 
     def read(self) -> Frame:

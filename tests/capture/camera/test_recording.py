@@ -83,6 +83,27 @@ def test_stopping_early_keeps_the_frames_in_a_file_of_their_size(tmp_path):
     assert (recorded.folder / "frames.h5").stat().st_size < (recorded.frames + 1) * 5 * SMALL[0] * SMALL[1]
 
 
+@pytest.mark.slow
+def test_a_take_can_run_until_it_is_covered_and_is_guided_meanwhile(tmp_path):
+    stages = []
+    camera = software_camera("tour", (480, 272))
+    recorded = record_scene(
+        tmp_path / "desk", camera, 900, None, lambda *told: stages.append(told[0]), until_covered=True
+    )
+    assert recorded.covered
+    assert 64 <= recorded.frames < 900
+    assert any(step in stage for stage in stages for step in ("Go nearer", "Step back"))
+
+
+def test_a_failure_of_guidance_is_shown_and_costs_no_frame(tmp_path):
+    stages = []
+    recorded = record_scene(
+        tmp_path / "desk", software_camera("misguided"), 10, None, lambda *told: stages.append(told[0])
+    )
+    assert (recorded.frames, recorded.interruption, recorded.covered) == (10, None, None)
+    assert any("No guidance" in stage for stage in stages)
+
+
 @pytest.mark.parametrize(("mishap", "cause"), [("unplugged", "unplugged"), ("crash", "stopped unexpectedly")])
 def test_a_camera_that_fails_midway_leaves_the_frames_so_far(tmp_path, mishap, cause):
     recorded = record_scene(tmp_path / "desk", software_camera(mishap))
@@ -190,7 +211,8 @@ def test_too_little_disk_is_told_before_a_camera_is_looked_for(tmp_path, monkeyp
 
 
 def test_the_command_records_the_simulated_camera_as_such_and_never_overwrites(tmp_path):
-    assert studio("record", tmp_path / "desk", "--simulated", "--frames", 3).returncode == 0
+    done = studio("record", tmp_path / "desk", "--simulated", "--frames", 3, "--until-covered")
+    assert (done.returncode, "cm apart" in done.stdout, "before it was covered" in done.stderr) == (0, True, True)
     again = studio("record", tmp_path / "desk", "--simulated")
     assert again.returncode == 1
     assert "already exists" in again.stderr
