@@ -2,6 +2,7 @@
 
 import glob
 import math
+import os
 import re
 import string
 from collections.abc import Callable
@@ -135,6 +136,7 @@ def file_loader(
 
     `focal_px` is in the depth map's own pixels.
     """
+    pattern = os.path.expanduser(pattern)  # noqa: PTH111  (the quotes that a pattern needs keep the shell from it)
     try:
         fields = {field for _, field, _, _ in string.Formatter().parse(pattern) if field is not None}
         if not fields <= {"scene", "frame", "group"} or not {"scene"} < fields:

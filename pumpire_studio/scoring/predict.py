@@ -92,7 +92,7 @@ def predict(
                 return found.function(*arguments)
             except ModelFailure as failure:
                 where = f"{scene.name}/{unit.file.removesuffix('.npz')}"
-                raise PumpireError(f"{failure} It was at {where}; running it again goes on from there.") from None
+                raise PumpireError(f"{failure} It stopped at {where}; earlier predictions are kept.") from None
 
         return RunWriter(opened, Path(run), document, call_model, found.pinned).write(shard, report)
 

@@ -117,11 +117,13 @@ def test_files_that_were_made_from_other_frames_are_not_taken(tmp_path, monkeypa
         convert(foreign_release(tmp_path / "release"), "run", file_loader(pattern), name="Theirs", task="completion")
 
 
-def test_other_scenes_files_and_pictures_may_lie_beside_them(tmp_path):
+def test_other_scenes_files_and_pictures_may_lie_beside_them(tmp_path, monkeypatch):
+    for home in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(home, str(tmp_path))
     release = foreign_release(tmp_path / "release", names=("a", "a1"))
     for name in [*(f"{scene}{frame}" for scene in ("a", "a1") for frame in range(4)), "a0_confidence"]:
         np.save(tmp_path / name, WALL)
-    load = file_loader(f"{tmp_path}/{{scene}}{{frame}}.npy")
+    load = file_loader("~/{scene}{frame}.npy")
     assert convert(release=release, run=tmp_path / "run", load=load, name="Theirs", task="completion").made == 8
 
 
