@@ -18,7 +18,8 @@ _LEVELS, _SEEDED_LEVELS = 5, 3
 _LARGEST_SIDE = 2000
 _CELLS, _SMALLEST_CELL = 500, 28
 _FAINTEST_CORNER = 0.5  # squared grey levels per pixel
-_FAINTEST_QUADRANT = 1.5  # grey levels
+_LEAST_AT_CENTRE, _LEAST_IN_QUADRANT = 0.7, 0.15  # of a patch's mean squared gradient
+_PREFERENCE = 1e4
 _SMALLEST_SCALE, _MOST_FORESHORTENED = 0.4, 3.0
 _LEAST_CORRELATION, _LEAST_QUADRANT_CORRELATION = 0.85, 0.5
 _COVERED_MISMATCH = 2.0
@@ -66,6 +67,8 @@ class Patches(Rows):
     pixels: np.ndarray
     levels: np.ndarray
     """Where each template was cut."""
+    is_centred: np.ndarray
+    """The others help to place the cameras, but are no landmarks."""
     slants: np.ndarray
     """(n, 2): the relative change of inverse depth along that frame's x/z and y/z."""
     slant_information: np.ndarray
@@ -76,12 +79,12 @@ class Patches(Rows):
 
     @classmethod
     def blank(cls, count: int) -> Self:
-        empty = cls._cut(np.zeros((SIDE + 2, SIDE + 2), np.float32), np.empty((0, 2)), 0, 0)
+        empty = cls._cut(np.zeros((SIDE + 2, SIDE + 2), np.float32), np.empty((0, 2), int), np.empty(0, bool), 0, 0)
         return cls(*(np.zeros((count, *array.shape[1:]), array.dtype) for array in vars(empty).values()))
 
     @classmethod
     def seeded(cls, pyramid: Pyramid, frame: int, taken: np.ndarray, taken_levels: np.ndarray) -> Self:
-        """New patches wherever a level has none. Each has texture on every side, so that an outline would show."""
+        """New patches wherever a level has none."""
         parts = [cls.blank(0)]
         for level in range(pyramid.finest, pyramid.finest + _SEEDED_LEVELS):
             image, cell = (
@@ -92,14 +95,15 @@ class Patches(Rows):
                 break
             cell = cell if level == pyramid.finest else 3 * cell // 4
             near = taken[taken_levels == level] / 2**level
-            scores = corner_strengths(image, SIDE - 4)
-            corners = best_in_free_cells(_surrounded(image, scores), cell, REACH + 3, near, _FAINTEST_CORNER)
-            parts.append(cls._cut(image, corners, frame, level))
+            scores, centred = corner_strengths(image, SIDE - 4), _centred(image)
+            scores[centred & (scores > _FAINTEST_CORNER)] += _PREFERENCE
+            corners = best_in_free_cells(scores, cell, REACH + 3, near, _FAINTEST_CORNER).astype(int)
+            parts.append(cls._cut(image, corners, centred[corners[:, 1], corners[:, 0]], frame, level))
         return cls.joined(parts)
 
     @classmethod
-    def _cut(cls, image: np.ndarray, corners: np.ndarray, frame: int, level: int) -> Self:
-        left, top = corners.astype(int).T - REACH - 1
+    def _cut(cls, image: np.ndarray, corners: np.ndarray, is_centred: np.ndarray, frame: int, level: int) -> Self:
+        left, top = corners.T - REACH - 1
         templates = sliding_window_view(image, (SIDE + 2, SIDE + 2))[top, left]
         terms = model_terms(templates - templates.mean(axis=(1, 2), keepdims=True))
         solvers = np.linalg.inv((terms @ terms.mT).astype(float) + 1e-2 * np.eye(terms.shape[1])).astype(np.float32)
@@ -109,14 +113,20 @@ class Patches(Rows):
         count = len(corners)
         return cls(
             frames=np.full(count, frame),
-            pixels=corners * 2**level,
+            pixels=corners * 2.0**level,
             levels=np.full(count, level),
+            is_centred=is_centred,
             slants=np.zeros((count, 2)),
             slant_information=np.tile(np.eye(2) / _SLANT_SIGMA**2, (count, 1, 1)),
             shape_information=stretches @ stretches.mT - shared @ solvers @ shared.mT,
             solvers=solvers,
             terms=terms,
         )
+
+    def normals(self, lens: Lens, keyframes: Poses) -> np.ndarray:
+        """(n, 3) in the world, pointing away from the camera."""
+        along_z = 1 - (self.slants * lens.to_rays(self.pixels)[:, :2]).sum(axis=1)
+        return np.einsum("nji,nj->ni", keyframes.rotations[self.frames], np.column_stack([self.slants, along_z]))
 
     def match(
         self, view: "View", rows: np.ndarray, points: Points, guesses: np.ndarray, learning: bool = False
@@ -191,11 +201,15 @@ class View:
     keyframes: Poses
 
 
-def _surrounded(image: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The scores, limited by the contrast in the barest of the four quadrants."""
-    box, reach = REACH - 1, REACH // 2 + 1
-    variances = cv2.blur(image * image, (box, box)) - cv2.blur(image, (box, box)) ** 2
-    padded, span = np.pad(variances, reach), 2 * reach
+def _centred(image: np.ndarray) -> np.ndarray:
+    """Marks where a patch would have strong texture at its centre and in all four quadrants.
+
+    Only then does a match say that the centre's own pixel lies on the patch's plane, and not on something blank behind.
+    """
+    energy = sum(np.square(cv2.Sobel(image, cv2.CV_32F, *order)) for order in ((1, 0), (0, 1)))
+    centre, quadrant, whole = (cv2.blur(energy, (side, side)) for side in (3, REACH - 3, SIDE - 2))
+    reach = REACH // 2 + 1
+    padded, span = np.pad(quadrant, reach), 2 * reach
     rows = np.minimum(padded[:-span], padded[span:])
     barest = np.minimum(rows[:, :-span], rows[:, span:])
-    return np.where(barest > _FAINTEST_QUADRANT**2, np.minimum(scores, barest / 2), 0)
+    return (centre > _LEAST_AT_CENTRE * whole) & (barest > _LEAST_IN_QUADRANT * whole)

@@ -22,7 +22,7 @@ _LARGEST_FOCAL_ERROR = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction(Kept):
-    NAME, VERSION = "reconstruction", 1
+    NAME, VERSION = "reconstruction", 2
 
     matrices: np.ndarray
     """(F, 4, 4), world to camera at the middle row; NaN for a frame that could not be placed."""
@@ -72,9 +72,9 @@ def _measure(recording: Recording, progress: Progress) -> Reconstruction:
     matrices, twists = np.full((len(numbers), 4, 4), np.nan), np.zeros((len(numbers), 6))
     refined = None
     if len(longest) >= _FEWEST_FRAMES:
-        from pumpire_studio.geometry.refinement import refine  # it loads numba
+        from pumpire_studio.geometry.refinement import Refinement  # it loads numba
 
-        refined = refine(recording, motion, longest, progress)
+        refined = Refinement(recording, motion, longest, progress).run()
     if refined is None:
         nothing = np.empty((0, 3)), np.empty(0), np.array(0.0), np.empty((len(numbers), 0), bool), np.empty((0, 2))
         return Reconstruction(numbers, matrices, twists, np.array(Lens(recording.intrinsics).error), *nothing)

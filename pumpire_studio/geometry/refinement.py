@@ -1,38 +1,28 @@
 """From rough poses to landmarks: follow patches, adjust, find every patch in every keyframe, and adjust again."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from pumpire_studio.core.progress import Progress
-from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust_on_best, intersect, plausible_cameras, resect
+from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust_on_best, resect
 from pumpire_studio.geometry.features import FeatureTracks
-from pumpire_studio.geometry.flow import FlowImage, median_nearby, read_ahead
+from pumpire_studio.geometry.flow import FlowImage, read_ahead
 from pumpire_studio.geometry.motion import CameraMotion
 from pumpire_studio.geometry.patches import Matches, Patches, Pyramid, View
-from pumpire_studio.geometry.projection import Lens, Observations, Poses, Projection, unit
+from pumpire_studio.geometry.projection import Lens, Observations, Poses, Projection
 from pumpire_studio.geometry.store import STAGE
+from pumpire_studio.geometry.trust import INLIER_SIGMAS, shared_uncertainty, trusted_landmarks, unmodelled_error
 from pumpire_studio.scenes.recording import Recording
 
 _FEWEST_KEYFRAMES, _MOST_KEYFRAMES = 64, 120
 _KEYFRAME_FLOW = 0.03  # of the image's width
 _GRID = 13
-_GREY_STEP = 0.5
-_FEWEST_PER_FRAME = 12
+_FEWEST_POINTS = 12
+_POINTS_TO_POSE = 400
 _FIRST_TREMOR, _LEAST_TREMOR = 2e-3, 1e-4
-_DRAWS = 24
-_MEDIAN_MISS = 1.18  # standard deviations, in two dimensions
-
-_INLIER_SIGMAS = 4.0
-_FEWEST_VIEWS = 6
-_LEAST_STATIC, _LEAST_WHOLE, _LEAST_FOUND = 0.85, 0.7, 0.5
-_LEAST_PARALLAX = np.radians(4)
-_LOOSEST = 0.03  # of a landmark's range
-# A patch looks wrong in much the same way from neighbouring views, so that more of them do not average its error away.
-_INDEPENDENT_VIEWS = 4
+_GREY_STEP = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,73 +34,116 @@ class Refined:
     strain: float
 
 
-def refine(recording: Recording, motion: CameraMotion, places: np.ndarray, progress: Progress) -> Refined | None:
-    """`places` are frames of one stretch. None if they hold too little to go on."""
-    numbers, rough = motion.numbers[places], Poses.of_matrices(motion.poses[places])
-    keys = _keyframes(motion, places, recording.intrinsics.width)
-    total, done = len(places) + len(keys), 0
+class Refinement:
+    """Of the frames at `places` in the camera's motion, which must share a stretch."""
 
-    def walk(indices: np.ndarray, load: Callable[[np.ndarray], object] = Pyramid) -> Iterator:
-        nonlocal done
-        for loaded in read_ahead(lambda number: load(recording.grey(number)), numbers[indices].tolist()):
-            progress(STAGE, done := done + 1, total)
-            yield loaded
+    def __init__(self, recording: Recording, motion: CameraMotion, places: np.ndarray, progress: Progress) -> None:
+        self._recording, self._motion, self._places, self._progress = recording, motion, places, progress
+        self._rough = Poses.of_matrices(motion.poses[places])
+        self._keys = _keyframes(motion, places, recording.intrinsics.width)
+        self._done = 0
 
-    def waiting() -> None:
-        progress(STAGE, done, total)
+    def run(self) -> Refined | None:
+        """None if the images hold too little to go on."""
+        patches, bundle = self._follow()
+        if len(patches) < _FEWEST_POINTS:
+            return None
+        bundle, _ = self._adjust(bundle, Shutter(self._velocities(bundle.poses)[self._keys], 0, _FIRST_TREMOR))
+        floor = unmodelled_error(bundle)
 
-    tracks = FeatureTracks(Lens(recording.intrinsics), rough[keys])
-    for frame, (pyramid, image) in enumerate(walk(keys, lambda grey: (Pyramid(grey), FlowImage(grey)))):
-        tracks.follow(frame, pyramid, image)
-        if frame % 2 == 0:
-            depths = motion.depths[places[keys[frame]]]
-            tracks.seed(frame, pyramid, depths[np.isfinite(depths[:, 2])])
-    patches, bundle = tracks.finish()
-    if len(patches) < _FEWEST_PER_FRAME:
-        return None
+        matches = [_find(patches, bundle, Pyramid(grey), bundle.poses[[key]]) for key, grey in self._walk(self._keys)]
+        sigmas = np.hypot([frame.sigmas for frame in matches], floor)
+        bundle = replace(bundle, seen=Observations.of_table(np.array([frame.pixels for frame in matches]), sigmas))
+        assert bundle.shutter
+        tremor = max(float(bundle.shutter.tremors(bundle.poses).std()) * 1.2, _LEAST_TREMOR)
+        shutter = Shutter(self._velocities(bundle.poses)[self._keys], bundle.shutter.readout, tremor)
+        bundle, core = self._adjust(bundle, shutter)
 
-    times = _times(recording, numbers)
-    velocities = partial(_velocities, rough, keys, times)
-    bundle = _adjusted(bundle.with_shutter(Shutter(velocities(bundle.poses)[keys], 0, _FIRST_TREMOR)), waiting)[0]
-    floor = _unmodelled(bundle)
-    matches = [_find(patches, bundle, pyramid, bundle.poses[[frame]]) for frame, pyramid in enumerate(walk(keys))]
-    pixels, sigmas, whole, mismatch, sought = (np.array(table) for table in zip(*map(astuple, matches), strict=True))
-    usual = np.ma.median(np.ma.masked_invalid(mismatch), axis=0).filled(1) + _GREY_STEP
-    clear = np.array([frame.in_clear_view(usual) for frame in matches])
-    bundle = replace(bundle, seen=Observations.of_table(pixels, np.hypot(sigmas, floor)))
-    assert bundle.shutter
-    tremor = max(float(bundle.shutter.tremors(bundle.poses).std()) * 1.2, _LEAST_TREMOR)
-    shutter = bundle.shutter._replace(velocities=velocities(bundle.poses)[keys], tremor=tremor)
-    bundle, core = _adjusted(bundle.with_shutter(shutter), waiting)
+        mismatches = np.ma.masked_invalid([frame.central_mismatch for frame in matches])
+        usual = np.ma.median(mismatches, axis=0).filled(1) + _GREY_STEP
+        clear = np.array([frame.in_clear_view(usual) for frame in matches])
+        bundle, trusted, own = trusted_landmarks(bundle, patches, matches, clear)
+        if trusted.sum() < _FEWEST_POINTS:
+            return None
+        shared, strain = shared_uncertainty(core, bundle.points.places)
+        bundle = self._fill_in(bundle, patches[trusted], floor, usual[trusted])
+        posed = np.bincount(bundle.seen.frames, minlength=len(bundle.poses)) >= _FEWEST_POINTS
+        seen = bundle.seen[posed[bundle.seen.frames]].of_frames(np.cumsum(posed) - 1)
+        bundle = replace(bundle, poses=bundle.poses[posed], seen=seen)
+        return Refined(self._places[posed], bundle, np.hypot(own, shared), strain)
 
-    bundle, trusted, local = _trusted(bundle, whole, clear, sought)
-    if trusted.sum() < _FEWEST_PER_FRAME:
-        return None
-    shared, strain = _shared_uncertainty(core, bundle.points.places)
-    patches, seen = patches[trusted], [bundle.seen.of_frames(keys)]
-    scale = _scale(rough[keys], bundle.poses)
-    poses = _carried(rough, keys, bundle.poses, scale)
-    assert bundle.shutter
-    shutter = bundle.shutter._replace(velocities=velocities(bundle.poses))
-    poses.twists[:] = shutter.readout * shutter.velocities
-    poses[keys] = bundle.poses
-    others = np.setdiff1d(np.arange(len(places)), keys)
-    for frame, pyramid in zip(others, walk(others), strict=True):
-        own = shutter._replace(velocities=shutter.velocities[[frame]])
-        if len(seen[-1]) >= _FEWEST_PER_FRAME:  # the frame before is a better start than the nearest keyframe
-            start = _carried(rough[frame - 1 : frame + 1], np.zeros(1, int), poses[[frame - 1]], scale)[1:]
-            poses[[frame]] = replace(start, twists=poses.twists[[frame]])
-        placed = _locate(patches, bundle, pyramid, poses[[frame]], own, floor, usual[trusted])
-        poses[[frame]] = placed.poses
-        seen.append(placed.seen.of_frames(np.array([frame])))
+    def _walk(self, frames: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        numbers = self._motion.numbers[self._places[frames]].tolist()
+        for index, grey in enumerate(read_ahead(self._recording.grey, numbers)):
+            self._done += 1
+            self._report()
+            yield index, grey
 
-    everything = Observations.joined(seen)
-    everything = everything[np.argsort(everything.frames, kind="stable")]
-    posed = np.bincount(everything.frames, minlength=len(places)) >= _FEWEST_PER_FRAME
-    everything = everything[posed[everything.frames]].of_frames(np.cumsum(posed) - 1)
-    return Refined(
-        places[posed], Bundle(bundle.lens, poses[posed], bundle.points, everything), np.hypot(local, shared), strain
-    )
+    def _report(self) -> None:
+        self._progress(STAGE, self._done, len(self._places) + len(self._keys))
+
+    def _follow(self) -> tuple[Patches, Bundle]:
+        tracks = FeatureTracks(Lens(self._recording.intrinsics), self._rough[self._keys])
+        for key, grey in self._walk(self._keys):
+            tracks.follow(key, pyramid := Pyramid(grey), FlowImage(grey))
+            if key % 2 == 0:
+                depths = self._motion.depths[self._places[self._keys[key]]]
+                tracks.seed(key, pyramid, depths[np.isfinite(depths[:, 2])])
+        return tracks.finish()
+
+    def _adjust(self, bundle: Bundle, shutter: Shutter) -> tuple[Bundle, Bundle]:
+        """Twice, since a first adjustment shows which tracks are the best."""
+        bundle, _ = adjust_on_best(bundle.with_shutter(shutter), 5, _GRID, self._report)
+        return adjust_on_best(bundle, 5, _GRID, self._report)
+
+    def _fill_in(self, keyframes: Bundle, patches: Patches, floor: float, usual: np.ndarray) -> Bundle:
+        """With the frames between the keyframes too. Each is posed by a few landmarks, and then searched for all."""
+        assert keyframes.shutter
+        shutter = keyframes.shutter._replace(velocities=self._velocities(keyframes.poses))
+        poses = replace(self._carried(keyframes.poses), twists=shutter.readout * shutter.velocities)
+        poses[self._keys] = keyframes.poses
+        views, scale = [keyframes.seen.of_frames(self._keys)], self._scale(keyframes.poses)
+        between = np.setdiff1d(np.arange(len(poses)), self._keys)
+        for index, grey in self._walk(between):
+            frame, pyramid = int(between[index]), Pyramid(grey)
+            pose, own = poses[[frame]], shutter._replace(velocities=shutter.velocities[[frame]])
+            if len(views[-1]) >= _FEWEST_POINTS:  # the frame before is a better start than the nearest keyframe
+                start = _moved_with(self._rough[[frame]], self._rough[[frame - 1]], poses[[frame - 1]], scale)
+                pose = replace(start, twists=pose.twists)
+            for rows in (slice(None, None, len(patches) // _POINTS_TO_POSE + 1), slice(None)):
+                matches = _find(patches, keyframes, pyramid, pose, rows)
+                sigmas = np.where(matches.in_clear_view(usual[rows]), np.hypot(matches.sigmas, floor), np.nan)
+                seen = Observations.of_table(matches.pixels[None], sigmas[None])
+                placed = resect(Bundle(keyframes.lens, pose, keyframes.points[rows], seen, own), (5, 1))
+                pose = placed.poses
+            poses[[frame]] = pose
+            views.append(seen[placed.misses < INLIER_SIGMAS].of_frames(np.array([frame])))
+        seen = Observations.joined(views)
+        return Bundle(keyframes.lens, poses, keyframes.points, seen[np.argsort(seen.frames, kind="stable")])
+
+    def _scale(self, keyframes: Poses) -> float:
+        """Of the refined world against the rough one."""
+        own, rough = (np.diff(poses.centres, axis=0) for poses in (keyframes, self._rough[self._keys]))
+        return float(np.median((np.linalg.norm(own, axis=1) + 1e-4) / (np.linalg.norm(rough, axis=1) + 1e-4)))
+
+    def _carried(self, keyframes: Poses) -> Poses:
+        """Every rough pose, moved as its nearest keyframe has been."""
+        nearest = np.rint(np.interp(range(len(self._rough)), self._keys, range(len(self._keys)))).astype(int)
+        return _moved_with(self._rough, self._rough[self._keys[nearest]], keyframes[nearest], self._scale(keyframes))
+
+    def _velocities(self, keyframes: Poses) -> np.ndarray:
+        """(F, 6): the twist per frame interval, from each frame's two neighbours."""
+        matrices = self._carried(keyframes).matrices
+        times = _times(self._recording, self._motion.numbers[self._places])
+        rates = np.gradient(matrices, times, axis=0) @ np.linalg.inv(matrices)
+        turns = (rates[:, (2, 0, 1), (1, 2, 0)] - rates[:, (1, 2, 0), (2, 0, 1)]) / 2
+        return np.column_stack([turns, rates[:, :3, 3]])
+
+
+def _moved_with(rough: Poses, rough_anchors: Poses, anchors: Poses, scale: float) -> Poses:
+    relative = rough.matrices @ np.linalg.inv(rough_anchors.matrices)
+    relative[:, :3, 3] *= scale
+    return Poses.of_matrices(relative @ anchors.matrices)
 
 
 def _keyframes(motion: CameraMotion, places: np.ndarray, width: int) -> np.ndarray:
@@ -133,94 +166,7 @@ def _times(recording: Recording, numbers: np.ndarray) -> np.ndarray:
     return (seconds - seconds[0]) / np.median(np.diff(seconds) / np.diff(numbers))
 
 
-def _scale(rough: Poses, refined: Poses) -> float:
-    strides = [np.linalg.norm(np.diff(poses.centres, axis=0), axis=1) + 1e-4 for poses in (refined, rough)]
-    return float(np.median(strides[0] / strides[1]))
-
-
-def _carried(rough: Poses, keys: np.ndarray, refined: Poses, scale: float) -> Poses:
-    """Each rough pose, moved as its nearest keyframe has been."""
-    nearest = np.rint(np.interp(range(len(rough)), keys, range(len(keys)))).astype(int)
-    relative = rough.matrices @ np.linalg.inv(rough.matrices[keys[nearest]])
-    relative[:, :3, 3] *= scale
-    return Poses.of_matrices(relative @ refined.matrices[nearest])
-
-
-def _velocities(rough: Poses, keys: np.ndarray, times: np.ndarray, refined: Poses) -> np.ndarray:
-    """(F, 6): the twist per frame interval, from each frame's two neighbours."""
-    matrices = _carried(rough, keys, refined, _scale(rough[keys], refined)).matrices
-    rates = np.gradient(matrices, times, axis=0) @ np.linalg.inv(matrices)
-    turns = (rates[:, (2, 0, 1), (1, 2, 0)] - rates[:, (1, 2, 0), (2, 0, 1)]) / 2
-    return np.column_stack([turns, rates[:, :3, 3]])
-
-
-def _adjusted(bundle: Bundle, waiting: Callable[[], None]) -> tuple[Bundle, Bundle]:
-    """Twice, since a first adjustment shows which tracks are the best."""
-    return adjust_on_best(adjust_on_best(bundle, 5, _GRID, waiting)[0], 5, _GRID, waiting)
-
-
-def _unmodelled(bundle: Bundle) -> float:
-    """The pixels of error that no patch's own match shows: compression, shake within a frame, a lens's oddities."""
-    excess = np.square(bundle.residuals).sum(axis=1) / _MEDIAN_MISS**2 - bundle.seen.sigmas**2
-    return float(np.sqrt(max(np.median(excess), 0)))
-
-
 def _find(patches: Patches, bundle: Bundle, pyramid: Pyramid, pose: Poses, rows: slice = slice(None)) -> Matches:
     points = bundle.points[rows]
     guesses = Projection.into(bundle.lens, pose, points, 0).pixels
     return patches.match(View(pyramid, bundle.lens, pose, bundle.poses), np.arange(len(patches))[rows], points, guesses)
-
-
-def _locate(
-    patches: Patches, bundle: Bundle, pyramid: Pyramid, pose: Poses, shutter: Shutter, floor: float, usual: np.ndarray
-) -> Bundle:
-    """A frame between keyframes: posed by a few landmarks, and then searched for all."""
-    for rows in (slice(None, None, len(patches) // 500 + 1), slice(None)):
-        matches = _find(patches, bundle, pyramid, pose, rows)
-        sigmas = np.where(matches.in_clear_view(usual[rows]), np.hypot(matches.sigmas, floor), np.nan)
-        seen = Observations.of_table(matches.pixels[None], sigmas[None])
-        placed = resect(Bundle(bundle.lens, pose, bundle.points[rows], seen, shutter), (5, 1))
-        pose = placed.poses
-    return replace(placed, seen=seen[placed.misses < _INLIER_SIGMAS])
-
-
-def _trusted(
-    bundle: Bundle, whole: np.ndarray, clear: np.ndarray, sought: np.ndarray
-) -> tuple[Bundle, np.ndarray, np.ndarray]:
-    """The landmarks that are static, flat, well inside their outlines and seen from well apart, in their good views.
-
-    Also which they are, and each one's own standard deviation along its least certain direction.
-    """
-    seen, count = bundle.seen, len(bundle.points)
-    inlier, is_whole = bundle.misses < _INLIER_SIGMAS, whole[seen.frames, seen.points]
-    found, wholes, fitting = (np.bincount(seen.points, kind, count) for kind in (None, is_whole, inlier & is_whole))
-    bundle, information = intersect(replace(bundle, seen=seen[inlier & clear[seen.frames, seen.points]]), (1, 1))
-    seen, places = bundle.seen, bundle.points.places
-    views = np.bincount(seen.points, minlength=count)
-
-    rays = unit(places[seen.points] - bundle.poses.centres[seen.frames])
-    mean_ray = np.transpose([np.bincount(seen.points, axis, count) for axis in rays.T]) / np.maximum(views, 1)[:, None]
-    parallax = np.sqrt(12 * np.maximum(1 - np.square(mean_ray).sum(axis=1), 0))  # the span of evenly spread views
-    scatter = (np.bincount(seen.points, bundle.misses**2, count) + 4) / np.maximum(2 * views + 1, 1)
-    variances = np.linalg.eigvalsh(bundle.points.covariances(information))[:, -1]
-    sigmas = np.sqrt(variances * scatter * np.maximum(views / _INDEPENDENT_VIEWS, 1))
-
-    trusted = (views >= _FEWEST_VIEWS) & (fitting >= _LEAST_STATIC * wholes) & (wholes >= _LEAST_WHOLE * found)
-    trusted &= (found >= _LEAST_FOUND * sought.sum(axis=0)) & (parallax > _LEAST_PARALLAX)
-    trusted &= sigmas * bundle.points.nearness < _LOOSEST
-    return replace(bundle, points=bundle.points[trusted], seen=seen.of_points(trusted)), trusted, sigmas[trusted]
-
-
-def _shared_uncertainty(core: Bundle, places: np.ndarray) -> tuple[np.ndarray, float]:
-    """How far the cameras' own uncertainty could bend the scene: at each of `places`, and as a share of any length."""
-    own, near = core.points.places, core.points.nearness >= np.median(core.points.nearness)
-    shifts = []
-    for drawn in plausible_cameras(core, _DRAWS):
-        bent = drawn.points.places
-        similarity, scale = cv2.estimateAffine3D(bent[near], own[near], force_rotation=True)
-        shifts.append(np.linalg.norm(scale * bent @ similarity[:, :3].T + similarity[:, 3] - own, axis=1))
-    views = len(core.seen) / len(core.points)
-    scatter = float(np.median(core.misses)) / _MEDIAN_MISS * np.sqrt(max(views / _INDEPENDENT_VIEWS, 1))
-    shared = scatter * np.sqrt(np.mean(np.square(shifts), axis=0))
-    extent = np.linalg.norm(own[near] - own[near].mean(axis=0), axis=1)
-    return median_nearby(places, own, shared), float(np.median(shared[near]) / np.median(extent))

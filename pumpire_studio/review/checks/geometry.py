@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.text.figures import listed
 from pumpire_studio.geometry.sensor_fit import SensorFit
 from pumpire_studio.geometry.stickers import Move
 from pumpire_studio.geometry.survey import Survey
-from pumpire_studio.review.checks.check import Check, listed
+from pumpire_studio.review.checks.check import Check
 
 LEAST_RANGE_RATIO, LEAST_VIEW_ANGLE_DEG = 1.2, 10.0
 FEWEST_FROZEN = 3
