@@ -52,19 +52,15 @@ class FlowImage:
         size = self.pixels.shape[::-1]
         warped = cv2.warpAffine(self.pixels, warp, size, borderMode=cv2.BORDER_REPLICATE)
         moved = (starts @ warp[:, :2].T + warp[:, 2]).astype(np.float32)
-        ends, found, differences = cv2.calcOpticalFlowPyrLK(
-            warped,
-            after.pixels,
-            moved,
-            guesses.astype(np.float32),
-            winSize=(_WINDOW, _WINDOW),
-            maxLevel=3,
-            criteria=_STOP,
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        inside = ((np.minimum(moved, ends) > 2) & (np.maximum(moved, ends) < np.subtract(size, 3))).all(axis=1)
-        alike = differences[:, 0] < _LARGEST_SLIP * self._weakest_gradients(starts)
-        return np.where((inside & alike & (found[:, 0] == 1))[:, None], (ends + 0.5) * self.shrink - 0.5, np.nan)
+        tolerances = _LARGEST_SLIP * self._weakest_gradients(starts)
+        ends = np.full_like(guesses, np.nan)
+        # Close to the guess first: among tiles, a coarse level can carry a corner off to its neighbour.
+        for levels in (0, 3):
+            if len(rows := np.flatnonzero(np.isnan(ends[:, 0]) & (tolerances > 0))):
+                found, mismatches = _lucas_kanade(warped, after.pixels, moved[rows], guesses[rows], levels)
+                alike = mismatches < tolerances[rows] * (1 if levels else 0.5)
+                ends[rows[alike]] = found[alike]
+        return (ends + 0.5) * self.shrink - 0.5
 
     def uncrowded(self, pixels: np.ndarray) -> np.ndarray:
         """The indices to keep, with each cell served in turn. Corners bunch up as the camera backs away."""
@@ -83,6 +79,26 @@ class FlowImage:
         uu, uv, vv = (np.einsum("nij,nij->n", *pair) for pair in ((du, du), (du, dv), (dv, dv)))
         weakest = (uu + vv - np.hypot(uu - vv, 2 * uv)) / 2
         return np.sqrt(np.where(weakest > _LEAST_ROUNDNESS * (uu + vv) / 2, weakest, 0)) / (2 * (_WINDOW - 2))
+
+
+def _lucas_kanade(
+    before: np.ndarray, after: np.ndarray, starts: np.ndarray, guesses: np.ndarray, levels: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ends, and each window's mean mismatch: infinite where it was lost or left the image."""
+    ends, found, mismatches = cv2.calcOpticalFlowPyrLK(
+        before,
+        after,
+        starts,
+        guesses.astype(np.float32),
+        winSize=(_WINDOW, _WINDOW),
+        maxLevel=levels,
+        criteria=_STOP,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    inside = ((np.minimum(starts, ends) > 2) & (np.maximum(starts, ends) < np.subtract(after.shape[::-1], 3))).all(
+        axis=1
+    )
+    return ends, np.where(inside & (found[:, 0] == 1), mismatches[:, 0], np.inf)
 
 
 def corner_strengths(image: np.ndarray, window: int) -> np.ndarray:

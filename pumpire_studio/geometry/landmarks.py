@@ -90,7 +90,7 @@ def scene_landmarks(
 def _views(
     bundle: Bundle, rows: np.ndarray, frames: Sequence[int], masked: Masked | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pixels (F, n, 2) and depths (F, n), NaN where a point is unseen. `rows` are the bundle's frames among `frames`."""
+    """Pixels (F, n, 2) and depths (F, n), NaN where a point is unseen. `rows` places the bundle in `frames`."""
     seen, is_open = bundle.seen.of_frames(rows), np.ones(len(bundle.seen), bool)
     if masked:
         is_open = ~np.concatenate([masked(frames[row], seen.pixels[seen.frames == row]) for row in rows])
