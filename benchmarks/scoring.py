@@ -1,4 +1,8 @@
-"""`score` at 64 frames × 720p, beside a plain loop, each as a whole command. `python -m benchmarks.scoring [SCENES]`"""
+"""`score` at 64 frames × 720p beside a plain loop, each as a whole command, and the Scores page on a large release.
+
+`python -m benchmarks.scoring [command|compressed|window] [SCENES]`. To spare the disk, every scene shares one scene's
+files, which the page cache then holds for both sides.
+"""
 
 import json
 import os
@@ -7,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -74,11 +78,25 @@ print(json.dumps({run: {kind: np.mean(rows, axis=0)[0] for kind, rows in by.item
 """
 
 
-def _make_run(folder: Path, clip: SimulatedClip, names: list[str], *, compressed: bool) -> Path:
+@cache
+def _clip() -> SimulatedClip:
+    return SimulatedClip("plain", seed=0, frames=64)
+
+
+@cache
+def _one_scene(scratch: Path, *, with_landmarks: bool) -> Path:
+    if not with_landmarks:
+        return true_release(scratch / "one", {"scene": _clip()})
+    release = shutil.copytree(_one_scene(scratch, with_landmarks=False), scratch / "one-with-landmarks")
+    release_landmarks(release, "scene", exact_landmarks(_clip(), _LANDMARKS, _CHORDS))
+    return release
+
+
+def _make_run(folder: Path, names: list[str], *, compressed: bool) -> Path:
     (folder / names[0]).mkdir(parents=True)
     (folder / "run.json").write_text(json.dumps({"name": folder.name, "input": "image", "task": "estimation"}))
     noise = 1 + _MODEL_NOISE * np.random.default_rng(0).standard_normal((720, 1280), np.float32)
-    save = np.savez_compressed if compressed else np.savez
+    clip, save = _clip(), np.savez_compressed if compressed else np.savez
     for frame in range(len(clip)):
         save(
             folder / names[0] / f"{frame:06d}.npz", depth=clip.exact_depth(frame) * noise, K=clip.info.intrinsics.matrix
@@ -102,7 +120,8 @@ def _side_by_side(title: str, scratch: Path, release: Path, runs: list[Path]) ->
     return Figure(f"`score` {title} ({peak:.0f} MB)", took, "s", plain_s, "plain loop")
 
 
-def _open_in_the_window(scratch: Path, release: Path) -> Iterator[Figure]:
+def window(scratch: Path, scenes: int = SCENES_IN_THE_WINDOW) -> Iterator[Figure]:
+    repeat_scene(_one_scene(scratch, with_landmarks=True), release := scratch / "large", scenes)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["XDG_CONFIG_HOME"] = str(scratch / "config")
     from PySide6.QtWidgets import QApplication
@@ -114,7 +133,7 @@ def _open_in_the_window(scratch: Path, release: Path) -> Iterator[Figure]:
     page.show()
     page.open_release(release)
     for title, is_done in (
-        (f"Scores opens {SCENES_IN_THE_WINDOW:,} scenes", lambda: page.board),
+        (f"Scores opens {scenes:,} scenes", lambda: page.board),
         ("and has checked their images, and scored derived chords", lambda: page.board.is_checked),
     ):
         while not is_done():
@@ -124,24 +143,31 @@ def _open_in_the_window(scratch: Path, release: Path) -> Iterator[Figure]:
     stop_tasks(page)
 
 
-def measure(scratch: Path, scenes: int = SCENES) -> Iterator[Figure]:
-    """To spare the disk, every scene shares one scene's files, which the page cache then holds for both sides."""
-    clip = SimulatedClip("plain", seed=0, frames=64)
-    one = true_release(scratch / "one", {"scene": clip})
-    names = repeat_scene(one, taped := scratch / "taped", scenes)
-    repeat_scene(one, foreign := scratch / "foreign", scenes)
+def command(scratch: Path, scenes: int = SCENES) -> Iterator[Figure]:
+    taped, foreign, derived = (scratch / name for name in ("taped", "foreign", "derived"))
+    for release in (taped, foreign, derived):
+        names = repeat_scene(_one_scene(scratch, with_landmarks=release == derived), release, scenes)
     (foreign / CHECKSUMS_FILE).unlink()  # as another dataset would come, so that every image must be read
-    release_landmarks(one, "scene", exact_landmarks(clip, _LANDMARKS, _CHORDS))
-    repeat_scene(one, release := scratch / "release", scenes)
-    run = _make_run(scratch / "uncompressed", clip, names, compressed=False)
+    run = _make_run(scratch / "run", names, compressed=False)
     yield _side_by_side(f"of the sensor and a run, {scenes} scenes, tape only", scratch, taped, [run])
-    yield _side_by_side(f"with {_CHORDS:,} derived chords a scene", scratch, release, [run])
-    run = _make_run(scratch / "compressed", clip, names, compressed=True)
-    yield _side_by_side("with derived chords, of a compressed run", scratch, release, [run])
+    yield _side_by_side(f"with {_CHORDS:,} derived chords a scene", scratch, derived, [run])
     yield _side_by_side("of another dataset's sensor, tape only", scratch, foreign, [])
-    repeat_scene(one, large := scratch / "large", SCENES_IN_THE_WINDOW)
-    yield from _open_in_the_window(scratch, large)
+
+
+def compressed(scratch: Path, scenes: int = SCENES) -> Iterator[Figure]:
+    names = repeat_scene(_one_scene(scratch, with_landmarks=True), release := scratch / "release", scenes)
+    run = _make_run(scratch / "compressed", names, compressed=True)
+    yield _side_by_side(f"of a compressed run, {scenes} scenes, with derived chords", scratch, release, [run])
+
+
+PARTS = {part.__name__: part for part in (command, compressed, window)}
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    for part in PARTS.values():
+        yield from part(scratch)
 
 
 if __name__ == "__main__":
-    report(partial(measure, scenes=int(sys.argv[1]) if sys.argv[1:] else SCENES))
+    chosen = PARTS[sys.argv[1]] if sys.argv[1:] else measure
+    report(partial(chosen, scenes=int(sys.argv[2])) if sys.argv[2:] else chosen)

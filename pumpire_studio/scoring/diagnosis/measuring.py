@@ -11,6 +11,7 @@ from pumpire_studio.scoring.diagnosis.sightings import Sightings
 
 _BINS_PER_OCTAVE = 2
 _FARTHEST_LOG = 15.0
+_LEAST_LOG_SPREAD = 0.01
 _STICKER_MISS = np.log(DELTA_THRESHOLDS["delta_1.10"])
 
 
@@ -54,7 +55,7 @@ def with_landmarks(
         return diagnosis
     views, true_depths = sightings.views.take(present), sightings.true_depths.take(present)
     ratios = predicted.depths.take(present) / true_depths
-    logs = _logs(ratios)
+    logs, log_depths = _logs(ratios), np.log(true_depths)
     view_logs = _medians(logs, views, len(sightings.seen))
     scale, view_scales = float(np.exp(median(logs) or 0)), np.exp(view_logs)
     sticker_logs = np.abs(_logs(predicted.sticker_ratios[np.isfinite(predicted.sticker_ratios)] / scale))
@@ -65,9 +66,10 @@ def with_landmarks(
         scatter=float(np.abs(logs - view_logs.take(views)).mean()),
         sticker_misses=float(np.mean(sticker_logs > _STICKER_MISS)) if sticker_logs.size else None,
         edge_width_px=None if predicted.scanlines is None else edge_width_px(predicted.scanlines),
-        by_range=_bins(np.log(true_depths), ratios, logs),
+        by_range=_bins(log_depths, ratios, logs),
         frames=diagnosis.frames.but(
             depth_ratio=column(view_scales),
+            range_slope=column(_slopes(log_depths, logs, views, len(view_scales))),
             re_rescaled=column(np.abs(taped.metres / view_scales / lengths_m - 1).mean(axis=0)),
         ),
     )
@@ -81,7 +83,8 @@ def _with_chords(
     views, count = sightings.views.take(sightings.ends[0]), len(sightings.seen)
     ratios = predicted.distances.metres / sightings.lengths_m.repeat(sightings.counts)
     covered_ratios, spans = ratios.take(covered), np.bincount(views, minlength=count)
-    logs = _logs(covered_ratios)
+    logs, covered_views = _logs(covered_ratios), views.take(covered)
+    log_lengths = np.log(sightings.lengths_m).repeat(sightings.counts).take(covered)
 
     def error_by_view(values: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
@@ -91,10 +94,11 @@ def _with_chords(
     return diagnosis.but(
         derived_bias=None if typical is None else float(np.expm1(typical)),
         derived_re_rescaled=mean_over_chords(np.abs(ratios / scale - 1), sightings.counts),
-        by_length=_bins(np.log(sightings.lengths_m).repeat(sightings.counts).take(covered), covered_ratios, logs),
+        by_length=_bins(log_lengths, covered_ratios, logs),
         frames=diagnosis.frames.but(
             derived_re=column(error_by_view(ratios)),
-            derived_bias=column(np.expm1(_medians(logs, views.take(covered), count))),
+            derived_bias=column(np.expm1(_medians(logs, covered_views, count))),
+            length_slope=column(_slopes(log_lengths, logs, covered_views, count)),
             derived_re_rescaled=column(error_by_view(ratios / view_scales.take(views))),
         ),
     )
@@ -119,6 +123,14 @@ def _medians(logs: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     lower, upper = (ordered[(starts + middle // 2)[filled]] for middle in (sizes - 1, sizes))
     medians[filled] = (lower + upper) / 2 - offsets[filled]
     return medians
+
+
+def _slopes(x: np.ndarray, y: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """Each group's, by least squares. NaN where its x hardly varies."""
+    sizes = np.bincount(groups, minlength=count)
+    centred = x - (np.bincount(groups, x, count) / np.maximum(sizes, 1)).take(groups)
+    squares = np.bincount(groups, centred**2, count)
+    return np.bincount(groups, centred * y, count) / np.where(squares > _LEAST_LOG_SPREAD**2 * sizes, squares, np.nan)
 
 
 def _bins(log_metres: np.ndarray, ratios: np.ndarray, logs: np.ndarray) -> tuple[Bin, ...]:

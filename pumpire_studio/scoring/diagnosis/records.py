@@ -39,6 +39,10 @@ class FrameFigures(Record):
     derived_re: Column = ()
     derived_bias: Column = ()
     derived_re_rescaled: Column = ()
+    range_slope: Column = ()
+    """Of the logarithm of predicted over true depth, against that of true depth."""
+    length_slope: Column = ()
+    """Likewise for the lengths of derived chords."""
 
 
 class SceneDiagnosis(Record):

@@ -78,6 +78,14 @@ def test_the_figures_of_each_scene_and_frame_are_in_json_and_csv(exact, tmp_path
         assert all(float(line["from_m"]) < float(line["mean_m"]) < float(line["to_m"]) for line in bins)
 
 
+def test_a_power_of_the_depth_is_measured_in_the_run_and_in_each_frame(exact, tmp_path):
+    release, oracle = exact
+    predict(release, tmp_path, oracle.model(spoil=lambda depth: depth**0.8), name="run", sampled=True)
+    board = score_release(release, tmp_path)
+    assert board.diagnoses["all"]["run"].figures.range_trend.slope == pytest.approx(-0.2, abs=0.02)
+    assert board.runs["run"].scenes["desk"].diagnosis.frames.range_slope == pytest.approx([-0.2] * 10, abs=0.005)
+
+
 def test_the_stickers_true_depth_survives_a_rolling_shutter_and_needs_parallax(exact):
     scene, clip = Release(exact[0]).scene("desk"), small_clip("plain", seed=11)
     landmarks, labels, matrix = scene.landmarks(), scene.record.positions(), scene.record.intrinsics.matrix
