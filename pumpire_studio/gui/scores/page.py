@@ -13,12 +13,13 @@ from pumpire_studio.core.progress import Progress
 from pumpire_studio.gui.scores import memory
 from pumpire_studio.gui.scores.choice import Choice
 from pumpire_studio.gui.scores.plots_pane import PlotsPane
+from pumpire_studio.gui.scores.run_dialog import RunDialog
 from pumpire_studio.gui.scores.tables_pane import TablesPane, Views, views_of
 from pumpire_studio.gui.widgets.controls import ElidedLabel, button, column, plain_label, row, set_role, tell
 from pumpire_studio.gui.widgets.file_pickers import pick_folder, pick_new_file
 from pumpire_studio.gui.widgets.notice_page import NoticePage
 from pumpire_studio.gui.widgets.tasks import LatestTask
-from pumpire_studio.gui.widgets.waiting import progress_text, run_with_dialog
+from pumpire_studio.gui.widgets.waiting import open_once, progress_text, run_with_dialog
 from pumpire_studio.publishing.verify import Verification, verify_release
 from pumpire_studio.release.reader import Release, is_release
 from pumpire_studio.scoring.evaluation.results import SENSOR
@@ -61,6 +62,7 @@ class ScoresPage(QWidget):
                 ("Verify", self.verify),
                 ("Save report…", self._choose_report),
                 ("Remove run", self._remove_run),
+                ("Run a model…", self._run_model),
                 ("Add runs…", self._choose_runs),
             )
         }
@@ -166,6 +168,11 @@ class ScoresPage(QWidget):
         self._panes.setCurrentWidget(self.tables if has_tables else self.plots)
         for control in (self.tables.choices, self.buttons["Remove run"]):
             control.setVisible(has_tables)
+
+    def _run_model(self) -> None:
+        dialog = RunDialog(self.release, self)
+        dialog.made.connect(lambda run: self.add_runs([run]))
+        open_once(dialog)
 
     def _remove_run(self) -> None:
         if (board := self.board) and (run := self.tables.chosen_run):

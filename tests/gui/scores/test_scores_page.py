@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from pumpire_studio.gui.scores.page import ScoresPage
+from pumpire_studio.gui.scores.run_dialog import RunDialog
 from pumpire_studio.gui.widgets.tasks import LatestTask, Task, stop_tasks
 from pumpire_studio.publishing.export import export_release
 from pumpire_studio.release.reader import Release
@@ -118,6 +119,12 @@ def test_saving_a_report_and_verifying(user, tmp_path):
     assert "000000.png is missing" in user.page.tables.drilldown.picture.content
     user.press("Verify")
     assert "has 1 fault" in user.page.status.text()
+
+
+def test_a_model_that_is_run_from_the_page_is_scored(user):
+    user.press("Run a model…")
+    user.press(user.page.findChild(RunDialog).run_button)
+    assert first_column(user.page.tables.table) == ["fill-holes", "sensor"]
 
 
 def test_a_new_window_comes_back_to_the_release_and_its_runs_and_names_one_that_is_gone(user, qtbot, tmp_path):
