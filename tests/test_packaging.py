@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 
 
 def test_the_wheel_holds_every_module_and_resource(tmp_path, request):
@@ -15,3 +16,9 @@ def test_the_wheel_holds_every_module_and_resource(tmp_path, request):
     )
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info" not in name} == wanted
+
+
+def test_no_folder_is_crowded(request):
+    tops = (request.config.rootpath / name for name in ("pumpire_studio", "tests", "benchmarks"))
+    counts = Counter(file.parent for top in tops for file in top.rglob("*.py"))
+    assert [folder for folder, count in counts.items() if count > 16] == []

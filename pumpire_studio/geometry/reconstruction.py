@@ -72,7 +72,7 @@ def _measure(recording: Recording, progress: Progress) -> Reconstruction:
     matrices, twists = np.full((len(numbers), 4, 4), np.nan), np.zeros((len(numbers), 6))
     refined = None
     if len(longest) >= _FEWEST_FRAMES:
-        from pumpire_studio.geometry.refinement import Refinement  # it loads numba
+        from pumpire_studio.geometry.refinement.passes import Refinement  # it loads numba
 
         refined = Refinement(recording, motion, longest, progress).run()
     if refined is None:

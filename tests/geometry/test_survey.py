@@ -6,6 +6,7 @@ import pytest
 
 from pumpire_studio.geometry.survey import survey
 from pumpire_studio.review.checks.geometry import geometry_checks
+from pumpire_studio.scenes.recording import Frame
 from pumpire_studio.scenes.scene import Scene, create_scene
 from tests.support import labelled_scene, wall_scene
 from tests.tracking.support import truly_labelled, with_label
@@ -116,9 +117,13 @@ def test_depth_that_does_not_belong_to_its_colour_is_named(simulated, tmp_path, 
 @pytest.mark.parametrize("aligned", [True, False])
 def test_unaligned_depth_is_named_from_its_outlines_when_the_camera_stands_still(simulated, tmp_path, aligned):
     _, clip = simulated("plain")
-    frame = clip.frame(0)
-    depth = frame.depth if aligned else wider_lens(frame.depth, clip.info.intrinsics)
-    create_scene(tmp_path / "still", clip.info, [replace(frame, depth=depth)] * 10)
+    color, depth = np.full((360, 640, 3), 70, np.uint8), np.full((360, 640), 2000, np.uint16)
+    color[90:250, 150:520], depth[90:250, 150:520] = 180, 1000
+    create_scene(
+        tmp_path / "still",
+        clip.info,
+        [Frame(color, depth if aligned else wider_lens(depth, clip.info.intrinsics))] * 10,
+    )
     with Scene(tmp_path / "still") as scene:
         assert ("depth-mismatch" in checks_of(scene, truly_labelled(scene, clip))) != aligned
 

@@ -29,12 +29,14 @@ def geometry_checks(geometry: Survey, annotation: Annotation) -> Iterator[Check]
             yield Check("motion-mismatch", "warning", message, frames, labels=[(frame, name) for frame in frames])
     yield from _depth_checks(geometry.sensor, annotation)
     if unplaced := geometry.unplaced:
-        whole = len(unplaced) == len(annotation.chosen)
+        frames = () if len(unplaced) == len(annotation.chosen) else unplaced
         message = (
-            f"The images give no geometry{'' if whole else f' in {listed(unplaced)}'}, so nothing has checked "
-            f"{'' if whole else 'there '}that the stickers stay put and that depth is on time."
+            f"The images give no geometry in {listed(frames)}, so the labels there are not checked against it."
+            if frames
+            else "The images give no geometry, so nothing has checked that the stickers stay put or that depth is on "
+            "time, and its alignment only roughly."
         )
-        yield Check("geometry-unchecked", "note", message, () if whole else unplaced)
+        yield Check("geometry-unchecked", "note", message, frames)
     ratio, angle = geometry.range_ratio, geometry.view_angle_deg
     if ratio is not None and angle is not None and ratio < LEAST_RANGE_RATIO and angle < LEAST_VIEW_ANGLE_DEG:
         message = "The view barely changes. When recording, move nearer and farther, and around the stickers."

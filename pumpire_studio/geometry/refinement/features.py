@@ -4,8 +4,8 @@ import numpy as np
 
 from pumpire_studio.geometry.bundle import Bundle, intersect, triangulate
 from pumpire_studio.geometry.flow import FlowImage, median_nearby
-from pumpire_studio.geometry.patches import Patches, Pyramid, View
 from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses, Projection, cross, points_along
+from pumpire_studio.geometry.refinement.patches import Patches, Pyramid, View
 
 _ROOM, _MOST_KEPT = 6000, 3500
 _PATIENCE = 2  # keyframes that a patch may be missed in before it is let go

@@ -7,13 +7,18 @@ import numpy as np
 
 from pumpire_studio.core.progress import Progress
 from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust_on_best, resect
-from pumpire_studio.geometry.features import FeatureTracks
 from pumpire_studio.geometry.flow import FlowImage, read_ahead
 from pumpire_studio.geometry.motion import CameraMotion
-from pumpire_studio.geometry.patches import Matches, Patches, Pyramid, View
 from pumpire_studio.geometry.projection import Lens, Observations, Poses, Projection
+from pumpire_studio.geometry.refinement.features import FeatureTracks
+from pumpire_studio.geometry.refinement.patches import Matches, Patches, Pyramid, View
+from pumpire_studio.geometry.refinement.trust import (
+    INLIER_SIGMAS,
+    shared_uncertainty,
+    trusted_landmarks,
+    unmodelled_error,
+)
 from pumpire_studio.geometry.store import STAGE
-from pumpire_studio.geometry.trust import INLIER_SIGMAS, shared_uncertainty, trusted_landmarks, unmodelled_error
 from pumpire_studio.scenes.recording import Recording
 
 _FEWEST_KEYFRAMES, _MOST_KEYFRAMES = 64, 120

@@ -7,8 +7,8 @@ import numpy as np
 
 from pumpire_studio.geometry.bundle import Bundle, intersect, plausible_cameras
 from pumpire_studio.geometry.flow import median_nearby
-from pumpire_studio.geometry.patches import Matches, Patches
 from pumpire_studio.geometry.projection import unit
+from pumpire_studio.geometry.refinement.patches import Matches, Patches
 
 INLIER_SIGMAS = 4.0
 _MEDIAN_MISS = 1.18  # standard deviations, in two dimensions

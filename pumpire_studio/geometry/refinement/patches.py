@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pumpire_studio.geometry.alignment import REACH, SIDE, align, model_terms, quadrant_samples
 from pumpire_studio.geometry.flow import best_in_free_cells, corner_strengths
 from pumpire_studio.geometry.projection import Lens, Points, Poses, Rows
+from pumpire_studio.geometry.refinement.alignment import REACH, SIDE, align, model_terms, quadrant_samples
 
 _LEVELS, _SEEDED_LEVELS = 5, 3
 _LARGEST_SIDE = 2000

@@ -1,0 +1,1 @@
+"""From rough poses to landmarks. Importing its parts loads numba."""
