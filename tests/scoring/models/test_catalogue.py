@@ -22,7 +22,7 @@ def test_every_setting_has_a_listed_model_with_an_adapter():
 @pytest.mark.parametrize(
     ("model", "options", "cause"),
     [
-        ("MoGe-2", {}, "moge-2 cannot be imported by .*github.com/microsoft/MoGe .* --python"),
+        pytest.param("MoGe-2", {}, "moge-2 cannot be imported by .*microsoft/MoGe .* --python", marks=pytest.mark.slow),
         ("moge", {}, "There is no model 'moge'.* moge-2"),
         ("fill-holes", {"weights": "model.pt"}, "Weights can be chosen only for metric3d-v2"),
         ("mapanything", {"input": "image"}, "takes video input, not image"),

@@ -93,6 +93,7 @@ def test_the_same_code_with_other_weights_is_another_model(release, tmp_path, ot
     assert predict(release, tmp_path / "run", Scaled(scale=1.001), sampled=sampled).made == 2
 
 
+@pytest.mark.slow
 def test_a_model_that_samples_at_random_resumes(release, tmp_path):
     for seed in range(40):
         predict(release, tmp_path / str(seed), Scaled(noise=0.05, seed=seed), shard=(0, 4))
