@@ -90,6 +90,10 @@ def export(
     collection: Annotated[str | None, typer.Option(help="Where, when and with what it was recorded.")] = None,
     citation: Annotated[str | None, typer.Option(help="How to cite it, such as a BibTeX entry.")] = None,
     coco: Annotated[bool, typer.Option("--coco", help="Also write the labels as COCO keypoints.")] = False,
+    landmarks: Annotated[bool, typer.Option(help="Derive landmarks and chords from the images.")] = True,
+    despite_surfaces: Annotated[
+        bool, typer.Option("--despite-surfaces", help="Derive them in transparent and reflective scenes too.")
+    ] = False,
 ) -> None:
     """Write a workspace's approved scenes as a release. The workspace remembers the title and the card's details."""
     from pumpire_studio.publishing.export import export_release
@@ -109,6 +113,8 @@ def export(
             contact=contact,
             citation=citation,
             collection=collection,
+            landmarks=landmarks,
+            despite_surfaces=despite_surfaces,
             progress=progress,
         )
     for notice in exported.notices:

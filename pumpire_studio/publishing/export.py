@@ -12,6 +12,7 @@ from pumpire_studio.core.text.figures import counted_noun
 from pumpire_studio.core.workers import workers
 from pumpire_studio.privacy.concerns import LEAKS, UNSCREENED
 from pumpire_studio.publishing import reuse
+from pumpire_studio.publishing.deriving import Wanted, derive_landmarks
 from pumpire_studio.publishing.details import Details, one_line, read_details, write_details
 from pumpire_studio.publishing.provenance import read_provenance
 from pumpire_studio.publishing.scene_record import describe_scene
@@ -19,6 +20,7 @@ from pumpire_studio.publishing.selection import Selection, frames_to_export, sel
 from pumpire_studio.publishing.versions import Dataset, ReleaseState, SceneState, read_datasets, write_dataset
 from pumpire_studio.publishing.writing import Writer
 from pumpire_studio.release.format import MANIFEST_FILE, Manifest, SceneRecord, VersionChanges, scene_path
+from pumpire_studio.release.landmarks import encode_landmarks, landmarks_path
 from pumpire_studio.review.checks.assessment import run_checks
 from pumpire_studio.review.checks.check import Check
 from pumpire_studio.scenes.scene import Scene
@@ -87,12 +89,15 @@ def export_release(
     contact: str | None = None,
     citation: str | None = None,
     collection: str | None = None,
+    landmarks: bool = True,
+    despite_surfaces: bool = False,
     progress: Progress = silent,
 ) -> Exported:
     """Export the approved scenes, or those of them that `scenes` names. The release appears whole or not at all.
 
     `draft` also takes unapproved scenes that have a length. `coco` adds COCO keypoints. The workspace remembers the
-    card's details: None keeps one, and "" clears it. The version is by default the next.
+    card's details: None keeps one, and "" clears it. The version is by default the next. `despite_surfaces` derives
+    landmarks in scenes that are tagged transparent or reflective too.
     """
     workspace, release = Path(workspace), Path(release)
     refuse_existing(release)
@@ -106,7 +111,8 @@ def export_release(
     _refuse_empty(workspace, outcome)
     with reuse.remembering() as remember, staged_folder(release) as staging, workers() as pool:
         writer = Writer(staging, pool)
-        states = _SceneExporter(writer, outcome, draft, remember).add_all(workspace, progress)
+        wanted: Wanted = "none" if not landmarks else "despite surfaces" if despite_surfaces else "trusted"
+        states = _SceneExporter(writer, outcome, draft, wanted, remember).add_all(workspace, progress)
         _refuse_empty(workspace, outcome)
         state = ReleaseState(details=details, scenes=states)
         outcome.version = version or earlier.propose(state)
@@ -160,9 +166,15 @@ class _SceneExporter:
     """Checks and writes each scene. One that fails is named and left out, and the others go on."""
 
     def __init__(
-        self, writer: Writer, outcome: Exported, draft: bool, remember: Callable[[Path, reuse.Memo], None]
+        self,
+        writer: Writer,
+        outcome: Exported,
+        draft: bool,
+        wanted: Wanted,
+        remember: Callable[[Path, reuse.Memo], None],
     ) -> None:
         self._writer, self._outcome, self._draft, self._remember = writer, outcome, draft, remember
+        self._wanted = wanted
         self._unscreened: dict[str, list[str]] = {}
         """Scenes, by why."""
         self._footage: dict[int, str] = {}
@@ -194,10 +206,12 @@ class _SceneExporter:
             raise PumpireError(" ".join(f"{check.message} ({check.code})" for check in stops))
         unscreened = next((check.message for check in checks if check.code == UNSCREENED), None)
         record = record.but(masking=record.masking.but(screened=record.masking.screened or not unscreened))
+        record, landmarks = derive_landmarks(scene, record, self._wanted, progress)
         warnings = list(self._warnings(scene, record, checks))
         images = self._writer.add_images(name, scene.recording, record, progress)
         record = record.but(image_seal=images.seal)
         self._writer.add_record(scene_path(name), record)
+        landmarks_checksum = self._writer.add(landmarks_path(name), encode_landmarks(landmarks)) if landmarks else None
 
         self._remember(
             reuse.memo_path(scene.recording), reuse.Memo(release=self._outcome.path, images=images.by_pixels)
@@ -209,10 +223,12 @@ class _SceneExporter:
         self._footage |= {checksums[frame]: name for frame in frames}
         if unscreened and not record.masking.screened:
             self._unscreened.setdefault(unscreened, []).append(name)
-        return SceneState.of(record)
+        return SceneState.of(record, landmarks_checksum)
 
     def _warnings(self, scene: Scene, record: SceneRecord, checks: list[Check]) -> Iterator[str]:
         yield from (check.message for check in checks if check.code != UNSCREENED)
+        if record.why_no_landmarks and self._wanted != "none":
+            yield f"It has no derived chords. {record.why_no_landmarks}"
         if dropped := len(scene.annotation.chosen) - len(record.frames):
             yield f"{dropped} of its {len(scene.annotation.chosen)} frames are left out."
         if (provenance := read_provenance(scene.folder)) and provenance.record.groups not in ((), record.groups):
