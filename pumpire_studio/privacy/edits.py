@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from operator import ne
 
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.masks import Box, Region
 from pumpire_studio.core.progress import Progress, silent
-from pumpire_studio.privacy.boxes import clipped
+from pumpire_studio.privacy.boxes import clipped, overlap
 from pumpire_studio.privacy.concerns import LEAKS
 from pumpire_studio.privacy.following import Detections, follow
-from pumpire_studio.privacy.masking import head_of
+from pumpire_studio.privacy.masking import answers_for, head_of
 from pumpire_studio.privacy.screening import screen
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Edit
@@ -35,14 +36,12 @@ def draw_mask(recording: Recording, frame: int, box: Box, progress: Progress = s
 
 
 def mask_face(recording: Recording, frame: int, face: Box, progress: Progress = silent) -> Edit:
-    region = Region(kind="face", anchors={frame: head_of(face, recording.info.size)})
-    return partial(_add, field="masks", region=follow(recording, region, frame, _heads(recording), progress))
+    return partial(_add, field="masks", region=_follow_face(recording, frame, face, _heads(recording), progress))
 
 
 def dismiss_face(recording: Recording, frame: int, face: Box, progress: Progress = silent) -> Edit:
     """Only where it is recognised, and never by another finding, which may be somebody else."""
-    region = Region(kind="face", anchors={frame: head_of(face, recording.info.size)})
-    region = follow(recording, region, frame, None, progress)
+    region = _follow_face(recording, frame, face, None, progress)
     sure = {number: box for number, box in region.followed.items() if number not in region.unsure}
     return partial(_add, field="dismissed_faces", region=region.but(followed=sure, unsure=()))
 
@@ -68,6 +67,37 @@ def remove_mask(annotation: Annotation, mask: Region) -> Annotation:
 def restore_faces(annotation: Annotation, dismissals: Sequence[Region]) -> Annotation:
     kept = tuple(region for region in annotation.dismissed_faces if region not in dismissals)
     return _changed(annotation, dismissed_faces=kept)
+
+
+def _follow_face(
+    recording: Recording, frame: int, face: Box, detections: Detections | None, progress: Progress
+) -> Region:
+    """A face is first met at the image's edge, where too little shows to know it by. A whole view serves better."""
+
+    def followed_from(anchor: int, head: Box) -> Region:
+        return follow(recording, Region(kind="face", anchors={anchor: head}), anchor, detections, progress)
+
+    head = head_of(face, recording.info.size)
+    if (whole := _whole_view(recording, frame, head)) and whole != (frame, head):
+        region = followed_from(*whole)
+        if frame not in region.unsure and (box := region.box(frame)) and answers_for(box, face):
+            return region
+    return followed_from(frame, head)
+
+
+def _whole_view(recording: Recording, frame: int, head: Box) -> tuple[int, Box] | None:
+    """The first finding that is clear of the image's edges, in a chain of overlapping ones from `head`."""
+    heads, edges = _heads(recording), (0, 0, *recording.info.size)
+    for onward in (sorted(n for n in heads if n > frame), sorted((n for n in heads if n < frame), reverse=True)):
+        number, box = frame, head
+        for following in onward:
+            touching = [other for other in heads[following] if overlap(other, box)]
+            if all(map(ne, box, edges)) or not touching:
+                break
+            number, box = following, max(touching, key=partial(overlap, box))
+        if all(map(ne, box, edges)):
+            return number, box
+    return None
 
 
 def _heads(recording: Recording) -> Detections:

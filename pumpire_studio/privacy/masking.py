@@ -11,7 +11,7 @@ from pumpire_studio.privacy.boxes import Size, area, clipped, covered_share, gro
 MASK_GREY = 128
 _HEAD_MARGIN = 0.35  # a detector's box leaves out the hair and the ears
 _FEATURES_MARGIN, _FEATURES_COVERED = -0.1, 0.95
-_LARGEST_DISMISSAL = 10  # in areas of the face: dismissing a poster does not dismiss whoever walks past it
+_LARGEST_BOX = 10  # in areas of the face
 
 
 def masks_in(annotation: Annotation, frame: int) -> list[Box]:
@@ -45,9 +45,14 @@ def is_masked(annotation: Annotation, frame: int, face: Box) -> bool:
     return _covers(masks_in(annotation, frame), face)
 
 
+def answers_for(box: Box, face: Box) -> bool:
+    """Whether the box is that face's own, and not a larger thing's that it is passing."""
+    return area(box) <= _LARGEST_BOX * area(face) and _covers([box], face)
+
+
 def dismissal_of(annotation: Annotation, frame: int, face: Box) -> Region | None:
     for region in annotation.dismissed_faces:
-        if (box := region.box(frame)) and area(box) <= _LARGEST_DISMISSAL * area(face) and _covers([box], face):
+        if (box := region.box(frame)) and answers_for(box, face):
             return region
     return None
 

@@ -10,6 +10,7 @@ from pumpire_studio.privacy.detector import FaceDetector
 from pumpire_studio.privacy.screening import screen
 from pumpire_studio.scenes.scene import Scene
 from tests.privacy.support import leaks, portrait_scene, walk, warnings, with_portrait
+from tests.support import stored
 
 
 def real_frame(shared_data, number):
@@ -37,6 +38,13 @@ def test_one_answer_holds_through_the_take(face_model, tmp_path):
     assert "faces" in warnings(folder)
     annotation = mask_faces(folder)
     assert (len(annotation.masks), leaks(annotation, faces), warnings(folder)) == (1, [], {})
+
+
+def test_a_face_that_is_picked_at_the_edge_is_known_by_a_whole_view(face_model, tmp_path):
+    faces = portrait_scene(folder := tmp_path / "street", [(-40 + 9 * i, 150, 44) for i in range(16)])
+    (mask,) = mask_faces(folder, frame=warnings(folder)["faces"][0]).masks
+    assert min(mask.anchors.values())[0] > 0
+    assert (leaks(stored(folder), faces), warnings(folder)) == ([], {})
 
 
 def test_dismissing_one_face_leaves_the_other(face_model, tmp_path):
