@@ -37,7 +37,10 @@ def import_(
         ),
     ] = None,
 ) -> None:
-    """Make a scene from a recording or a folder of images, reopen a release, or merge another workspace or scene."""
+    """Import a recording, or merge a workspace.
+
+    A recording or a folder of images makes a new scene. A release is reopened, and a workspace or scene is merged.
+    """
     from pumpire_studio.capture.importers.importing import import_scene
     from pumpire_studio.capture.importers.kinds import source_kind
 
