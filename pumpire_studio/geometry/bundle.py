@@ -231,7 +231,7 @@ def _sum_by_point(bundle: Bundle, rows: np.ndarray) -> np.ndarray:
     """(n, 3, columns): the first three columns' products with all."""
     products = (rows[..., :3].mT @ rows).reshape(len(rows), 3 * rows.shape[2])
     sums = [np.bincount(bundle.seen.points, column, len(bundle.points)) for column in products.T]
-    return np.transpose(sums).reshape(-1, 3, rows.shape[2])
+    return np.array(sums, float).T.reshape(-1, 3, rows.shape[2])
 
 
 def _add_tremor_prior(bundle: Bundle, frames: np.ndarray) -> None:

@@ -17,6 +17,7 @@ _CELLS, _MOST_CORNERS = 230, 290
 _FAINTEST_CORNER = 0.4  # squared grey levels per pixel
 _WINDOW = 11
 _LARGEST_SLIP = 1.5  # working pixels: the shift along a window's weakest direction that its mismatch could hide
+_LARGEST_MISMATCH = 0.5  # of a window's contrast; two windows of pure noise differ by more
 _LEAST_ROUNDNESS = 0.1  # the weakest direction's share of a corner's gradients, without which it slides along an edge
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
 _READ_AHEAD = 3
@@ -52,7 +53,7 @@ class FlowImage:
         size = self.pixels.shape[::-1]
         warped = cv2.warpAffine(self.pixels, warp, size, borderMode=cv2.BORDER_REPLICATE)
         moved = (starts @ warp[:, :2].T + warp[:, 2]).astype(np.float32)
-        tolerances = _LARGEST_SLIP * self._weakest_gradients(starts)
+        tolerances = self._tolerances(starts)
         ends = np.full_like(guesses, np.nan)
         # Close to the guess first: among tiles, a coarse level can carry a corner off to its neighbour.
         for levels in (0, 3):
@@ -71,14 +72,15 @@ class FlowImage:
         corners = best_in_free_cells(strengths, self._cell, 4, taken / (2 * self.shrink), _FAINTEST_CORNER)
         return (2 * corners + 0.5) * self.shrink - 0.5
 
-    def _weakest_gradients(self, places: np.ndarray) -> np.ndarray:
-        """In grey levels per pixel; 0 for a window that holds only an edge."""
+    def _tolerances(self, places: np.ndarray) -> np.ndarray:
+        """The mismatch, in grey levels, that each window can bear; 0 for one that holds only an edge."""
         corners = (np.rint(places).astype(int) - _WINDOW // 2).clip(0, np.subtract(self.pixels.shape[::-1], _WINDOW))
         windows = sliding_window_view(self.pixels, (_WINDOW, _WINDOW))[corners[:, 1], corners[:, 0]].astype(np.float32)
         du, dv = windows[:, 1:-1, 2:] - windows[:, 1:-1, :-2], windows[:, 2:, 1:-1] - windows[:, :-2, 1:-1]
         uu, uv, vv = (np.einsum("nij,nij->n", *pair) for pair in ((du, du), (du, dv), (dv, dv)))
         weakest = (uu + vv - np.hypot(uu - vv, 2 * uv)) / 2
-        return np.sqrt(np.where(weakest > _LEAST_ROUNDNESS * (uu + vv) / 2, weakest, 0)) / (2 * (_WINDOW - 2))
+        gradients = np.sqrt(np.where(weakest > _LEAST_ROUNDNESS * (uu + vv) / 2, weakest, 0)) / (2 * (_WINDOW - 2))
+        return np.minimum(_LARGEST_SLIP * gradients, _LARGEST_MISMATCH * windows.std(axis=(1, 2)))
 
 
 def _lucas_kanade(

@@ -22,7 +22,7 @@ _FEWEST_DEPTHS = 30
 
 @dataclass(frozen=True, eq=False)
 class CameraMotion(Kept):
-    NAME, VERSION = "motion", 5
+    NAME, VERSION = "motion", 6
 
     poses: np.ndarray
     """(F, 4, 4), world to camera; NaN where there is none. The unit is arbitrary, and the errors change smoothly."""

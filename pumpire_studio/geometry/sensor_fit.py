@@ -27,6 +27,7 @@ _LARGEST_MISFIT = 0.1
 _BETTER_LAG, _BETTER_ZOOM = 0.85, 0.6
 _COARSE_WIDTH = 320
 _DEPTH_EDGE = 0.15
+_FEW_LEVELS = 16
 _STAGE = "Comparing depth with colour"
 
 Misfit = Callable[[float, float], float]
@@ -35,7 +36,7 @@ Misfit = Callable[[float, float], float]
 
 @dataclass(frozen=True, eq=False)
 class SensorFit(Kept):
-    NAME, VERSION = "sensor", 1
+    NAME, VERSION = "sensor", 2
 
     metres_per_unit: np.ndarray
     """The reconstruction's scale by the sensor; NaN if unknown."""
@@ -67,7 +68,8 @@ def _against_landmarks(
     """The scale, the lag and the zoom. None if the sensor reads too few of the landmarks."""
     bundle = scene.bundle(recording.intrinsics, frames)
     thinned = slice(None, None, len(bundle.seen) // (len(frames) * _SAMPLED_POINTS) + 1)
-    seen, depths = bundle.seen[thinned], bundle.projection.depths[thinned]
+    # As the stated camera would have them, since a short take can trade focal length against depth.
+    seen, depths = bundle.seen[thinned], bundle.projection.depths[thinned] / (1 + bundle.lens.error[0])
     blank = np.zeros(recording.info.size[::-1], np.uint16)
 
     def depth_images(lag: int) -> np.ndarray:
@@ -91,15 +93,14 @@ def _sample(numbers: list[int]) -> list[int]:
 
 
 def _repeats(recording: Recording, progress: Progress) -> np.ndarray:
-    """A real sensor's noise never repeats. A blank or perfectly even image may, and so may a drawn still life."""
-    firsts = np.array(recording.numbers)
-    flows = camera_motion(recording, progress).flows
-    if not (np.abs(np.diff(flows, axis=2)) > 1).any():
-        return firsts
-    before = None
+    """A real sensor's noise never repeats. A blank or perfectly even image may, and so may a steady view's."""
+    firsts, checksums = np.array(recording.numbers), list(recording.checksums(progress).values())
+    moves = (np.abs(np.diff(camera_motion(recording, progress).flows, axis=2)) > 1).any()
+    before = np.empty(0)
     for place, number in enumerate(counted(recording.numbers, _STAGE, progress)):
         depth = recording.depth(number)
-        if before is not None and np.array_equal(depth, before) and len(np.unique(depth[::8, ::8])) > 16:
+        is_repeat = np.array_equal(depth, before) and (moves or checksums[place] == checksums[place - 1])
+        if is_repeat and len(np.unique(depth[::8, ::8])) > _FEW_LEVELS:
             firsts[place] = firsts[place - 1]
         before = depth
     return firsts

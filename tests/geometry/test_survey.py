@@ -39,7 +39,11 @@ def test_no_length_is_guessed_without_a_scale_or_a_still_scene(simulated, kind, 
 
 def test_a_camera_at_rest_gives_no_length_and_no_variety(simulated, tmp_path):
     _, clip = simulated("plain")
-    create_scene(tmp_path / "still", clip.info, [clip.frame(0)] * 12)
+    frame, rng = clip.frame(0), np.random.default_rng(0)
+    frames = [
+        replace(frame, depth=frame.depth + rng.integers(2, size=frame.depth.shape, dtype="u2")) for _ in range(12)
+    ]
+    create_scene(tmp_path / "still", clip.info, frames)
     with Scene(tmp_path / "still") as scene:
         annotation = scene.annotation
         for frame in range(12):
@@ -85,6 +89,13 @@ def test_a_sticker_that_slides_is_caught_and_the_offered_trim_mends_it(simulated
     assert check.trim == pytest.approx((range(64)[kept][0], range(64)[kept][-1]), abs=2)
     trimmed = annotation.but(trim=check.trim, chosen=tuple(range(check.trim[0], check.trim[1] + 1)))
     assert checks_of(scene, trimmed) == {}
+
+
+def test_a_recording_of_one_frame_over_and_over_is_named_as_frozen(simulated, tmp_path):
+    _, clip = simulated("plain")
+    create_scene(tmp_path / "stuck", clip.info, [clip.frame(0)] * 12)
+    with Scene(tmp_path / "stuck") as scene:
+        assert checks_of(scene, truly_labelled(scene, clip))["depth-mismatch"].frames == list(range(1, 12))
 
 
 def wider_lens(depth, camera):
