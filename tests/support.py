@@ -24,12 +24,14 @@ def studio(*arguments, **options):
 
 
 def wall_scene(folder, depths_mm=(1000,) * 12, simulated=False, camera=CAMERA, **info):
-    """An unlabelled scene of a flat wall, with one frame for each depth."""
+    """An unlabelled scene of a flat wall, with one frame for each depth.
+
+    Its images are noise. Those of a long one are of one colour each, which geometry gives up on at once.
+    """
     rng, size = np.random.default_rng(0), (camera.height, camera.width)
-    frames = (
-        Frame(rng.integers(0, 256, (*size, 3), np.uint8), np.full(size, depth, np.uint16), index / 30)
-        for index, depth in enumerate(depths_mm)
-    )
+    grain = size if len(depths_mm) <= 20 else (1, 1)
+    colours = (np.full((*size, 3), rng.integers(0, 256, (*grain, 3), np.uint8)) for _ in depths_mm)
+    frames = (Frame(next(colours), np.full(size, depth, np.uint16), n / 30) for n, depth in enumerate(depths_mm))
     device = Device(name="Test camera", serial="SERIAL-0042", simulated=simulated)
     create_scene(folder, RecordingInfo(intrinsics=camera, depth_scale=0.001, device=device, **info), frames)
     return folder

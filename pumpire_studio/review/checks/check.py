@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pumpire_studio.core.text.figures import listed as listed
-
 Level = Literal["blocker", "warning", "note"]
 
 

@@ -9,8 +9,9 @@ from skimage.data import astronaut
 from pumpire_studio.core.annotation import Annotation, AuditClick
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.labels import Label
+from pumpire_studio.geometry.reconstruction import reconstruct
 from pumpire_studio.review import audit
-from pumpire_studio.review.actions import approve_scene, set_scene, show_scene
+from pumpire_studio.review.actions import approve_scene, free_disk, set_scene, show_scene
 from pumpire_studio.review.approval import NeedsReason, approve
 from pumpire_studio.review.checks.assessment import assess, assess_quickly
 from pumpire_studio.review.checks.labels import label_checks
@@ -29,6 +30,7 @@ def tracked(tmp_path_factory):
     clip = simulated_scene(folder)
     track_scene(folder, 0, {name: true.position for name, true in clip.truth(0).items()})
     set_scene(folder, f"{clip.length_m:.4f} m")
+    show_scene(folder)  # so that each copy has the reconstruction
     return folder, clip
 
 
@@ -202,8 +204,8 @@ def test_a_sync_tools_conflict_copy_stops_approval(tmp_path, name):
 
 
 def test_screening_that_could_not_run_says_so(tmp_path):
-    (check,) = show_scene(labelled_scene(tmp_path / "s"))["checks"]
-    assert (check["code"], check["level"]) == ("faces-unscreened", "note")
+    checks = show_scene(labelled_scene(tmp_path / "s"))["checks"]
+    assert [check["level"] for check in checks if check["code"] == "faces-unscreened"] == ["note"]
 
 
 def test_a_face_stops_approval_and_shows_in_the_listing(tmp_path, shared_data, monkeypatch):
@@ -216,3 +218,15 @@ def test_a_face_stops_approval_and_shows_in_the_listing(tmp_path, shared_data, m
     with pytest.raises(NeedsReason, match="A face shows in frame 5"):
         approve_scene(tmp_path / "s")
     assert "faces" in [check.code for check in read_summary(tmp_path / "s").checks]
+
+
+@pytest.mark.slow
+def test_freeing_disk_first_reconstructs_from_every_frame_and_keeps_the_result(desk):
+    edit(desk, lambda old: old.but(chosen=old.chosen[::4]))
+    before = show_scene(desk)["pairs"]
+    approve_scene(desk)
+    shutil.rmtree(desk / "cache")
+    assert free_disk(desk).freed_bytes
+    with Scene(desk) as scene:
+        assert (len(scene.recording.numbers), len(reconstruct(scene.recording).numbers)) == (16, 64)
+    assert show_scene(desk)["pairs"] == before
