@@ -51,7 +51,7 @@ class HintBar(QWidget):
         session.moved.connect(lambda: self.announce(""))
         session.refused.connect(self.announce)
         session.announced.connect(self.announce)
-        session.redraw_wanted.connect(lambda: self.announce(""))
+        session.redraw_wanted.connect(self._refresh)
         session.tracking.busy_changed.connect(self._refresh)
         session.tracking.progressed.connect(self._bar.report)
 
@@ -109,8 +109,8 @@ class HintBar(QWidget):
             return f"{miss} Correct the label, or discard the audit with Ctrl+U.", "warning"
         if waiting := awaiting_click(session.annotation):
             if session.sticker in waiting:
-                why = session.why_click if may_be_found(session.annotation) else ""
-                return f"Click the centre of sticker {session.sticker}, in any frame that shows it clearly. {why}", ""
+                why = f"{session.why_click}. " if session.why_click and may_be_found(session.annotation) else ""
+                return f"{why}Click the centre of sticker {session.sticker}, in any frame that shows it clearly.", ""
             return f"Press {session.annotation.stickers.index(waiting[0]) + 1}, then click sticker {waiting[0]}.", ""
         return self._next_step
 

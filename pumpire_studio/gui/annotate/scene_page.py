@@ -13,6 +13,9 @@ from pumpire_studio.gui.annotate.footer import Footer
 from pumpire_studio.gui.annotate.hint_bar import HintBar
 from pumpire_studio.gui.annotate.inspector.panel import Inspector
 from pumpire_studio.gui.annotate.labelling import Labelling
+from pumpire_studio.gui.annotate.landmarks.commands import LandmarkCommands
+from pumpire_studio.gui.annotate.landmarks.map_view import MapView
+from pumpire_studio.gui.annotate.landmarks.state import SceneLandmarks
 from pumpire_studio.gui.annotate.navigation import Navigation
 from pumpire_studio.gui.annotate.privacy.commands import PrivacyCommands
 from pumpire_studio.gui.annotate.privacy.sheet import FaceSheet
@@ -27,7 +30,8 @@ from pumpire_studio.review.approval import withdraw
 from pumpire_studio.review.overview import status_of
 from pumpire_studio.review.propagation import awaiting_click
 
-_ROOM_FOR_WORDS = 800
+_LEAST_ROOM = QSize(400, 360)
+_ROOM_FOR_EVERY_BUTTON, _ROOM_FOR_WORDS = 540, 800
 
 
 class ScenePage(QWidget):
@@ -37,6 +41,8 @@ class ScenePage(QWidget):
         self._awaits_clicks = False
         self.frame_view, self.sheet = FrameView(session), ContactSheet(session)
         self.hint_bar, self.inspector, self.approving = HintBar(session), Inspector(session), Approving(session, self)
+        self.landmarks = SceneLandmarks(session)
+        self.map = MapView(session, self.landmarks)
         self.views = QStackedWidget()
         self._views: dict[View, tuple[QWidget, QAction]] = {}
         (policy := self.views.sizePolicy()).setRetainSizeWhenHidden(True)
@@ -80,6 +86,7 @@ class ScenePage(QWidget):
         self._add_view("frame", self.frame_view, "Frame", "F")
         self._add_view("sheet", self.sheet, "Contact sheet", "C").setIconText("Sheet")
         self._add_view("faces", self.faces, "Faces and masks", "P").setIconText("Faces")
+        self._add_view("map", self.map, "From above", "Shift+V").setIconText("Above")
         menu.addSeparator()
         command(menu, "Crop above", ("Up",), partial(self.sheet.step_rows, -1)).setAutoRepeat(True)
         command(menu, "Crop below", ("Down",), partial(self.sheet.step_rows, 1)).setAutoRepeat(True)
@@ -88,6 +95,7 @@ class ScenePage(QWidget):
         command(menu, "Fit", ("R",), partial(session.zoom_wanted.emit, 0))
         menu.addSeparator()
         self.depth_overlay = toggle(menu, "Depth overlay", ("Z",), False, self.frame_view.show_depth, "depth")
+        self.landmark_commands = LandmarkCommands(session, self.landmarks, menu)
         for text, key, preference in (("Zoom follows the sticker", "Shift+F", "follow"), ("Loupe", "M", "loupe")):
             toggle(menu, text, (key,), session.preferences[preference], partial(self._prefer, preference))
 
@@ -100,15 +108,18 @@ class ScenePage(QWidget):
     def _lay_out(self) -> None:
         self.title, self._simulated = ElidedLabel("title"), plain_label("simulated", "muted")
         self._switches = [tool_button(action) for _, action in self._views.values()]
-        aids = (self._undo, self._redo, self.depth_overlay, self.labelling.snap, self.labelling.track)
-        tools = row(*(tool_button(action, flat=True) for action in aids), spacing=2)
+        overlays = (self.depth_overlay, self.landmark_commands.overlay, self.landmark_commands.measure)
+        self._extras = [tool_button(action, flat=True) for action in (self._undo, self._redo, self.labelling.track)]
+        aids = [tool_button(action, flat=True) for action in (*overlays, self.labelling.snap)]
+        tools = row(*self._extras[:2], *aids, self._extras[2], spacing=2)
         self._header = QFrame()
         self._header.setProperty("role", "panel")
         parts = (self.title, self._simulated, None, row(*self._switches, spacing=3), tools)
         self._header.setLayout(box := row(*parts, spacing=8, margins=(12, 8)))
-        # Words come and go with the room for them, and so must not hold the window open.
+        # Words and buttons come and go with the room for them, and so must not hold the window open.
         box.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self._header.setMinimumSize(QSize(box.minimumSize().width() - self._simulated.sizeHint().width(), 46))
+        self._header.setMinimumSize(_LEAST_ROOM.width(), 46)
+        self.views.setMinimumSize(_LEAST_ROOM)
         middle = column(self._header, self.hint_bar, self.views, self.footer, spacing=0)
         middle.setStretch(2, 1)
         self.setLayout(row(middle, self.inspector, spacing=1))
@@ -120,6 +131,8 @@ class ScenePage(QWidget):
         roomy, style = self._header.width() >= _ROOM_FOR_WORDS, Qt.ToolButtonStyle
         for made in self._switches:
             made.setToolButtonStyle(style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly)
+        for made in self._extras:
+            made.setVisible(self._header.width() >= _ROOM_FOR_EVERY_BUTTON)
         self._simulated.setVisible(roomy and self._session.is_open and self._session.recording.info.device.simulated)
 
     def _show_view(self) -> None:

@@ -109,9 +109,8 @@ class Session(QObject):
     @property
     def objections(self) -> list[Check]:
         """The blockers, and the warnings that no approval has answered."""
-        approval = self.annotation.approval if self.annotation.approved else None
-        checks = self.assessment.checks if self.assessment else []
-        return [c for c in checks if c.level != "note" and not (approval and c.code in approval.overridden)]
+        checks, answered = self.assessment.checks if self.assessment else [], self.annotation.overridden
+        return [check for check in checks if check.level != "note" and check.code not in answered]
 
     @property
     def disputed(self) -> dict[tuple[int, str], Point]:
@@ -195,6 +194,7 @@ class Session(QObject):
 
     def use_tool(self, tool: Tool | None) -> None:
         self.tool = tool
+        self.announced.emit("", "")
         self.redraw_wanted.emit()
 
     def cancel(self) -> None:
@@ -328,7 +328,7 @@ class Session(QObject):
 
     def _take_tracked(self, merge: Edit | NeedsClick) -> None:
         if isinstance(merge, NeedsClick):
-            self.why_click = str(merge)
+            self.why_click = str(merge).partition(";")[0]  # the remedy that follows is the command's
             self._warm_up()
             return
         had_missing = self._has_missing()

@@ -63,12 +63,15 @@ class Legend(QWidget):
                 left += width
 
 
-def draw_depth_bar(painter: QPainter, bottom_right: QPointF, near_m: float, far_m: float, remark: str = "") -> None:
-    """The colour bar of `DEPTH_COLOURS`, over a photograph."""
+def draw_depth_bar(
+    painter: QPainter, place: QPointF, near_m: float, far_m: float, remark: str, corner: Qt.Corner
+) -> None:
+    """The colour bar of `DEPTH_COLOURS`, over a photograph, with its top left or bottom right at `place`."""
     metrics, words = painter.fontMetrics(), (f"{near_m:.2f} m", "", f"{far_m:.2f} m", remark)
     widths = [metrics.horizontalAdvance(word) + 14 * bool(word) for word in words]
     widths[1] = 110
-    box = QRectF(bottom_right - QPointF(sum(widths), 22), bottom_right)
+    box = QRectF(0, 0, sum(widths), 22)
+    (box.moveTopLeft if corner == Qt.Corner.TopLeftCorner else box.moveBottomRight)(place)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(SHADE)
     painter.drawRoundedRect(box, 4, 4)

@@ -84,4 +84,4 @@ class ShortcutSheet(QDialog):
         sheet.setLayout(row(*columns, spacing=32))
         scroller.setWidget(sheet)
         self.setLayout(column(scroller, row(None, button("Close", self.accept)), margins=(20, 16)))
-        self.resize(QSize(1080, 720).boundedTo(0.9 * self.screen().availableSize()))
+        self.resize(QSize(1080, 720).boundedTo(self.screen().availableSize() * 0.9))

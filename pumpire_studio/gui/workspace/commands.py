@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QScrollArea, QWidget
 
 from pumpire_studio.core.errors import PumpireError, explain
 from pumpire_studio.gui.preferences import proposed_workspace
@@ -122,8 +122,15 @@ class WorkspaceCommands(QObject):
         page.frame_requested.connect(self._show_frame)
         return page
 
+    @cached_property
+    def _scores_scroller(self) -> QScrollArea:
+        """The page's tables are wide, and must not hold the window open."""
+        scroller = QScrollArea(self._window, widgetResizable=True)
+        scroller.setWidget(self.scores)
+        return scroller
+
     def show_scores(self) -> None:
-        self.page_wanted.emit(self.scores)
+        self.page_wanted.emit(self._scores_scroller)
 
     def _score(self, release: Path) -> None:
         self.show_scores()

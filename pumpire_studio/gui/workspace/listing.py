@@ -107,4 +107,5 @@ def _read_some(folders: list[Path], progress: Progress) -> list[SceneSummary]:
 
 def _facts(scene: SceneSummary) -> list[str]:
     flags = ("needs work" * scene.needs_work, "look again" * scene.look_again)
-    return [scene.status, scene.split or "", *scene.tags, *flags, *(check.code for check in scene.checks), scene.notes]
+    codes = (*(check.code for check in scene.checks), *scene.overridden)
+    return [scene.status, scene.split or "", *scene.tags, *flags, *codes, scene.notes]

@@ -47,8 +47,8 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
         workspace.scene_selected.connect(self._show_selected)
         workspace.discard_wanted.connect(self._ask_to_discard)
-        workspace.scene_reopened.connect(lambda: self._table_shown.isChecked() or self._show_selected())
-        self.session.closing.connect(lambda: self.pages.currentWidget() is self.page and self.show_page(self.notice))
+        workspace.scene_reopened.connect(lambda: self._show_table(self._table_shown.isChecked()))
+        self.session.closing.connect(self._hide_scene)
         self.table.export_wanted.connect(self.commands.export)
         self.commands.page_wanted.connect(self.show_page)
         self.page.approving.approved.connect(workspace.select_next_work)
@@ -88,6 +88,10 @@ class MainWindow(QMainWindow):
             self.show_page(self.page)
             self.page.focus_work()
         else:
+            self.show_page(self.notice)
+
+    def _hide_scene(self) -> None:
+        if self.pages.currentWidget() is self.page:
             self.show_page(self.notice)
 
     def _show_table(self, shown: bool) -> None:

@@ -88,7 +88,7 @@ class WorkspaceSession(QObject):
         """Save the open scene. If that fails and the person lets the edit go, the scene closes and `then` follows."""
         if fault := self.scene.save_pending():
             self.scene_kept.emit()
-            self.discard_wanted.emit(fault, lambda: (self.scene.close(), then()))
+            self.discard_wanted.emit(fault, partial(self._discard, then))
         return not fault
 
     def leave_scene(self, then: Callable[[], object]) -> bool:
@@ -117,6 +117,10 @@ class WorkspaceSession(QObject):
             self.scene.sync()
             if not self.scene.assessing.busy:
                 self.scene.reassess()  # a sync tool may have left a second annotation
+
+    def _discard(self, then: Callable[[], object]) -> None:
+        self.scene.close()
+        then()
 
     def _open_scene(self, folder: Path) -> None:
         try:

@@ -37,12 +37,21 @@ def _open_checks(scene: SceneSummary) -> list[Check]:
 
 def _checks(scene: SceneSummary) -> str:
     codes = ", ".join(dict.fromkeys(check.code for check in _open_checks(scene)))
-    return scene.fault or codes or ("passed" if scene.fully_checked else "not all run")
+    despite = f"approved despite {', '.join(scene.overridden)}" * bool(scene.overridden)
+    return (
+        scene.fault or "; ".join(filter(None, [codes, despite])) or ("passed" if scene.fully_checked else "not all run")
+    )
 
 
-def _gravity(scene: SceneSummary) -> tuple[bool, int, int, bool]:
+def _gravity(scene: SceneSummary) -> tuple[bool, int, int, int, bool]:
     levels = [check.level for check in scene.checks]
-    return not scene.fault, -levels.count("blocker"), -levels.count("warning"), scene.fully_checked
+    return (
+        not scene.fault,
+        -levels.count("blocker"),
+        -levels.count("warning"),
+        -len(scene.overridden),
+        scene.fully_checked,
+    )
 
 
 COLUMNS = (
@@ -118,10 +127,12 @@ class SceneTableModel(QAbstractTableModel):
             case _Role.ForegroundRole, "Status":
                 return QColor(status_colour(scene))
             case _Role.ForegroundRole, "Checks":
-                return QColor(colours().warning if scene.fault or _open_checks(scene) else colours().muted)
+                return QColor(
+                    colours().warning if scene.fault or scene.overridden or _open_checks(scene) else colours().muted
+                )
             case _Role.ToolTipRole, "Checks":
                 unrun = "The checks that need the images run when the scene is opened." * (not scene.fully_checked)
-                return plain_tip(scene.fault or "\n".join([*(check.message for check in scene.checks), unrun]))
+                return plain_tip("\n".join([column.text(scene), *(check.message for check in scene.checks), unrun]))
             case _Role.ToolTipRole, _:
                 return plain_tip(column.text(scene))
         return None

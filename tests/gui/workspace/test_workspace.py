@@ -226,7 +226,9 @@ def test_no_key_has_two_meanings_and_the_sheet_lists_them(drive, workspace):
 def test_the_window_fits_a_small_laptop(drive, workspace):
     for name in "CDEFGHI":
         set_scene(workspace / "1 desk", "1 m", pair=("A", name), new_stickers=[name])
-    least = drive(workspace).window.minimumSizeHint()
+    user = drive(workspace)
+    user.press("Ctrl+L", "Ctrl+T")
+    least = user.window.minimumSizeHint()
     assert least.width() <= 1000
     assert least.height() <= 560
 

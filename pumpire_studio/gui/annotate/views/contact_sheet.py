@@ -77,7 +77,7 @@ class ContactSheet(QWidget):
         self._zoom = 1.0
         self.complete = False
         """Whether the last painting had every crop."""
-        self._scroll = QScrollBar(Qt.Orientation.Vertical, singleStep=40)
+        self._scroll = QScrollBar(Qt.Orientation.Vertical)
         self._scroll.hide()
         self._scroll.valueChanged.connect(self.abandon_drag)
         self.setLayout(row(None, self._scroll))
@@ -89,7 +89,7 @@ class ContactSheet(QWidget):
         session.edited.connect(self._fit_scroll)
         session.assessed.connect(self.update)
         session.cancelled.connect(self.abandon_drag)
-        session.zoom_wanted.connect(lambda factor: session.view == "sheet" and self.zoom(factor))
+        session.zoom_wanted.connect(lambda factor: self.zoom(factor) if self.isVisible() else None)
 
     def zoom(self, factor: float) -> None:
         self._zoom = min(max(self._zoom * factor, 1), _MOST_ZOOM)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from pumpire_studio.core.camera import Point
 from pumpire_studio.gui.annotate.session import Session
+from pumpire_studio.gui.annotate.tool import Tool
 from pumpire_studio.gui.widgets import pictures
 from pumpire_studio.gui.widgets.legends import draw_depth_bar
 from pumpire_studio.gui.widgets.markers import OVER_PHOTO, draw_audit_click, draw_crosshair, draw_marker, draw_tag
@@ -69,7 +70,7 @@ class FrameView(QWidget):
         session.assessed.connect(self.update)
         session.redraw_wanted.connect(self.update)
         session.cancelled.connect(self.abandon_drag)
-        session.zoom_wanted.connect(lambda factor: session.view == "frame" and self.zoom(factor))
+        session.zoom_wanted.connect(lambda factor: self.zoom(factor) if self.isVisible() else None)
 
     @property
     def viewport(self) -> Viewport:
@@ -208,11 +209,10 @@ class FrameView(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "This frame is damaged on disk.")
                 return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for draw in (*self._session.overlays, self._draw_labels, self._session.tool and self._session.tool.draw):
-                if draw:
-                    painter.save()
-                    draw(painter, view)
-                    painter.restore()
+            for draw in (*self._session.overlays, self._draw_labels, (self._session.tool or Tool()).draw):
+                painter.save()
+                draw(painter, view)
+                painter.restore()
             self._draw_captions(painter)
             if self._session.preferences["loupe"] and not self._session.tool:
                 self._draw_loupe(painter, view)
@@ -246,7 +246,8 @@ class FrameView(QWidget):
         captions = [f"{name} hidden" for name in annotation.stickers if annotation.state(frame, name) == "hidden"]
         if self._shows_depth and self._depth_range:
             near, far = (units * self._session.recording.info.depth_scale for units in self._depth_range)
-            draw_depth_bar(painter, QPointF(self.width() - 10, self.height() - 9), near, far, "dark: no depth")
+            place = QPointF(self.width() - 10, self.height() - 9)
+            draw_depth_bar(painter, place, near, far, "sensor; dark is no depth", Qt.Corner.BottomRightCorner)
         if annotation.ruled_out(frame):
             captions.insert(0, "Not released")
         corner = QPointF(10, self.height() - 30)

@@ -1,0 +1,91 @@
+import re
+from threading import Event
+
+import numpy as np
+import pytest
+from PySide6.QtTest import QTest
+from scipy.spatial.transform import Rotation
+
+from pumpire_studio.core.camera import back_project
+from pumpire_studio.gui.annotate.landmarks.map_view import plan_axes
+from pumpire_studio.review.actions import set_scene
+from pumpire_studio.review.tracking import track_scene
+from tests.gui.driver import LEFT, SHIFT
+from tests.support import B, labelled_scene, simulated_scene, stored
+
+
+def wait_for_landmarks(user):
+    user.wait()
+    user.qtbot.waitUntil(lambda: not user.page.landmarks.deriving.busy, timeout=120_000)
+    return user.page.landmarks
+
+
+def measured_cm(user):
+    return float(re.match(r"([\d.]+) cm ± [\d.]+ mm", user.guidance)[1])
+
+
+@pytest.mark.slow
+def test_two_landmarks_are_measured_in_the_frame_and_from_above(drive, tmp_path):
+    clip = simulated_scene(folder := tmp_path / "desk", frames=32, size=(640, 360))
+    labelled = track_scene(folder, 0, {name: true.position for name, true in clip.truth(0).items()})
+    set_scene(folder, f"{clip.length_m:.4f} m")
+    user = drive(folder)
+    user.press("Shift+M")
+    found, recording = wait_for_landmarks(user).found, user.session.recording
+    pixels = found.pixels[0][ends := [np.nanargmin(found.pixels[0, :, 0]), np.nanargmax(found.pixels[0, :, 1])]]
+    for pixel in pixels:
+        user.click(pixel)
+    sensed = back_project(pixels, [recording.depth_at(0, pixel) for pixel in pixels], recording.intrinsics.matrix)
+    assert (in_frame := measured_cm(user)) == pytest.approx(100 * np.linalg.norm(sensed[0] - sensed[1]), rel=0.03)
+    assert stored(folder).labels == labelled.labels
+
+    user.press("Shift+V")
+    plot = user.page.map.plot
+    for point in (found.poses[20, :3, 3], *found.points[ends[::-1]]):
+        QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(user.page.map.on_screen(point)))
+    assert user.session.frame == 20
+    assert measured_cm(user) == pytest.approx(in_frame, rel=0.2)  # from above, others lie under each
+
+    user.press("L")
+    user.type(f"{2 * clip.length_m:.4f} m")
+    user.press("Return")
+    assert user.page.landmarks.found is None
+    assert np.nanmedian(wait_for_landmarks(user).found.depths) == pytest.approx(2 * np.nanmedian(found.depths), 0.01)
+
+
+def test_without_landmarks_it_says_why(drive, tmp_path):
+    user = drive(labelled_scene(tmp_path / "s", length_m=None, approved=False))
+    user.press("Esc", "Shift+V")
+    assert "tape length is typed" in user.page.map.summary.text()
+    user.press("L")
+    user.type("50")
+    user.press("Return")
+    wait_for_landmarks(user)
+    assert "could not be reconstructed" in user.page.map.summary.text()
+
+
+def test_an_edit_neither_waits_for_the_reconstruction_nor_starts_it_again(drive, tmp_path, monkeypatch, qtbot):
+    starts = []
+
+    def endless(recording, progress):
+        starts.append(recording)
+        while not Event().wait(0.01):
+            progress("Reconstructing", 0, 0)
+
+    monkeypatch.setattr("pumpire_studio.gui.annotate.landmarks.state.reconstruct", endless)
+    user = drive(folder := labelled_scene(tmp_path / "s"))
+    qtbot.waitUntil(lambda: bool(starts))
+    user.press("F", "2")
+    user.click((B[0], B[1] + 9), modifiers=SHIFT)
+    user.wait()
+    assert (stored(folder).position(0, "B")[1], len(starts)) == (B[1] + 9, 1)
+    assert user.page.landmarks.reconstructing.busy
+
+
+@pytest.mark.parametrize("tilt", [0, 25, 60])
+def test_the_plan_is_level_however_far_the_camera_looks_down(tilt):
+    poses = np.tile(np.eye(4), (20, 1, 1))
+    turns = [(yaw, -tilt) for yaw in np.linspace(-30, 30, 20)]
+    poses[:, :3, :3] = Rotation.from_euler("YX", turns, degrees=True).as_matrix()
+    poses[3] = np.nan
+    assert plan_axes(poses) == pytest.approx(np.array([[1, 0], [0, 0], [0, 1]]), abs=0.07)
