@@ -41,7 +41,7 @@ def true_release(folder, clips):
         true_scene(folder / "workspace" / name, clip)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder))
-        return export_release(folder / "workspace", folder / "release").path
+        return export_release(folder / "workspace", folder / "release", landmarks=False).path
 
 
 def repeat_scene(release, folder, count):

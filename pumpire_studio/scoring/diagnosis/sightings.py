@@ -9,6 +9,7 @@ from pumpire_studio.core.metrics import Distances, has_depth
 from pumpire_studio.release.landmarks import Landmarks
 
 _WEAKEST_PARALLAX = 1e-5  # the mean squared angle between the rays, in radians
+_WIDEST_MISS = 0.005  # in radians; rays that miss their point by more are of a sticker that moved
 
 
 @dataclass(frozen=True)
@@ -94,5 +95,8 @@ def sticker_depths(landmarks: Landmarks, positions: np.ndarray, matrix: np.ndarr
         across = np.eye(3) - rays[:, :, None] * rays[:, None]
         if np.isfinite(across).all() and np.linalg.eigvalsh(across.mean(axis=0))[0] > _WEAKEST_PARALLAX:
             point = np.linalg.solve(across.sum(axis=0), np.einsum("fij,fj->i", across, centres))
-            depths[posed, sticker] = np.einsum("fj,fj->f", rotations[:, :, 2], point - centres)
+            ahead = np.einsum("fj,fj->f", rotations[:, :, 2], point - centres)
+            misses = np.linalg.norm(np.einsum("fij,fj->fi", across, point - centres), axis=1)
+            if misses.mean() < _WIDEST_MISS * ahead.mean():
+                depths[posed, sticker] = ahead
     return np.where(depths > 0, depths, np.nan)

@@ -13,6 +13,7 @@ SPREAD_TOLERANCE = 0.03
 MOST_HOLES = 0.05
 WIDEST_SHARP_EDGE_PX = 5  # a map of half the frame's size has edges of up to 4 px
 MOST_UNEXPLAINED_RE = 0.05
+_MOST_RE_PER_DEPTH_ERROR = 3  # a chord is shorter than its range, which magnifies the errors of its ends
 _MOST_OTHER_CLAUSES = 3
 
 Fault = Literal["scale", "focal", "range", "scene-scale", "flicker", "shape", "holes", "edges", "outliers"]
@@ -32,21 +33,21 @@ def judge(scenes: Sequence[SceneEvidence]) -> Verdict:
     scale = figures.depth_ratio or taped_ratio(scenes, with_dataset_k=True)
     if not scale:
         return Verdict(figures, ["holes"], None, "It has no depth at the stickers, so there is nothing to diagnose.")
-    undoable, others, error = _undoable_faults(figures, scale), _other_faults(figures), printed("re", figures.re)
-    remaining, re_corrected = _joined(list(others.values())[:_MOST_OTHER_CLAUSES]), None
-    checked = ("depths" if figures.depth_ratio else "lengths") + (
-        " and the focal length" if figures.focal_ratio else ""
-    )
+    undoable, re_corrected, error = _undoable_faults(figures, scale), None, printed("re", figures.re)
     if undoable:
         re_corrected = corrected_re(scenes, scale if "scale" in undoable else 1, with_dataset_k="focal" in undoable)
+    others = _other_faults(figures, figures.re if re_corrected is None else re_corrected)
+    remaining = _joined(list(others.values())[:_MOST_OTHER_CLAUSES])
+    checked = "depths" if figures.depth_ratio else "lengths"
+    checked += " and the focal length" if figures.focal_ratio else ""
+    if re_corrected is not None:
         undone = "that" if len(undoable) == 1 else "both"
         sentence = f"{' and '.join(undoable.values())}; with {undone} corrected, RE {_change(figures.re, re_corrected)}"
         sentence += f", but {remaining}" if remaining else ""
+    elif list(others) == ["outliers"]:
+        sentence = f"{checked} are typically right, yet RE is {error}: {remaining}"
     elif others:
         sentence = f"{remaining}; RE is {error}"
-    elif figures.re > MOST_UNEXPLAINED_RE:
-        others["outliers"] = _outliers(figures)
-        sentence = f"{checked} are typically right, yet RE is {error}: {others['outliers']}"
     else:
         sentence = f"no fault found: {checked} are right to within {RATIO_TOLERANCE:.0%}, and RE is {error}"
         sentence += " (edges are unchecked)" if figures.depth_ratio and not figures.edge_width_px else ""
@@ -68,8 +69,8 @@ def _undoable_faults(figures: Diagnosis, scale: float) -> dict[Fault, str]:
     return faults | {"scale": f"lengths are {'otherwise ' * bool(faults)}{_excess(scale - 1)}"}
 
 
-def _other_faults(figures: Diagnosis) -> dict[Fault, str]:
-    """The largest first."""
+def _other_faults(figures: Diagnosis, re_left: float) -> dict[Fault, str]:
+    """The largest first, and what they leave unexplained last."""
     sized: list[tuple[float, Fault, str]] = []
     if (trend := figures.range_trend) and _range_fault_size(figures):
         ends = f"{trend.near_bias:+.0%} at {trend.near_m:.2g} m to {trend.far_bias:+.0%} at {trend.far_m:.2g} m"
@@ -85,13 +86,15 @@ def _other_faults(figures: Diagnosis) -> dict[Fault, str]:
         sized.append((figures.holes, "holes", f"{figures.holes:.0%} of the landmarks have no depth"))
     if figures.edge_width_px and figures.edge_width_px > WIDEST_SHARP_EDGE_PX:
         sized.append((0, "edges", f"depth edges are smeared over about {figures.edge_width_px:.0f} px"))
+    if re_left > max(MOST_UNEXPLAINED_RE, _MOST_RE_PER_DEPTH_ERROR * sum(size for size, _, _ in sized)):
+        sized.append((-1, "outliers", _outliers(figures)))
     return {fault: text for _, fault, text in sorted(sized, reverse=True)}
 
 
 def _outliers(figures: Diagnosis) -> str:
     if figures.sticker_misses:
         return f"{max(figures.sticker_misses, 0.01):.0%} of the depths at the stickers are missing or over 10% off"
-    return "the error differs from frame to frame"
+    return "the error differs between scenes or frames"
 
 
 def _range_fault_size(figures: Diagnosis) -> float:

@@ -17,9 +17,9 @@ def contest_finding(board: Scoreboard, contest: str) -> str:
     verb = (
         "has"
         if len(ranked) == 1
-        else "ties, with"
+        else "ties on rank, with"
         if summaries[leader].rank == summaries[ranked[1]].rank
-        else "leads, with"
+        else "ranks first, with"
     )
     against = " and ".join(f"{printed('re', summaries[name].metrics['re'])} for {_called(name)}" for name in rivals)
     sentences = [f"{leader} {verb} RE {printed('re', summaries[leader].metrics['re'])}, against {against}."]
@@ -30,7 +30,7 @@ def contest_finding(board: Scoreboard, contest: str) -> str:
     if leader in board.derived.splits["all"]:
         best = board.derived.standings(contest, "all")[0]
         error = printed("re", board.derived.splits["all"][best].metrics["re"])
-        sentences.append(f"On derived chords {'it has' if best == leader else f'{best} leads, with'} RE {error}.")
+        sentences.append(f"On derived chords {'it has' if best == leader else f'{best} ranks first, with'} RE {error}.")
     return " ".join(sentences)
 
 

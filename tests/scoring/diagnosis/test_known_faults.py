@@ -86,7 +86,7 @@ def test_a_power_of_the_depth_is_measured_in_the_run_and_in_each_frame(exact, tm
     assert board.runs["run"].scenes["desk"].diagnosis.frames.range_slope == pytest.approx([-0.2] * 10, abs=0.005)
 
 
-def test_the_stickers_true_depth_survives_a_rolling_shutter_and_needs_parallax(exact):
+def test_the_stickers_true_depth_survives_a_rolling_shutter_and_needs_parallax_and_a_still_sticker(exact):
     scene, clip = Release(exact[0]).scene("desk"), small_clip("plain", seed=11)
     landmarks, labels, matrix = scene.landmarks(), scene.record.positions(), scene.record.intrinsics.matrix
     true = [clip.exact_depth(frame)[*nearest_pixel(labels[frame]).T[::-1]] for frame in range(len(clip))]
@@ -97,6 +97,8 @@ def test_the_stickers_true_depth_survives_a_rolling_shutter_and_needs_parallax(e
     assert sticker_depths(landmarks, labels, matrix) == pytest.approx(np.array(true), rel=0.003)
     rolled = replace(landmarks, pixels=skewed(landmarks.pixels))
     assert sticker_depths(rolled, skewed(labels), matrix) == pytest.approx(np.array(true), rel=0.005)
+    slid = labels + (np.arange(10) % 2)[:, None, None] * [[0, 0], [0, 20]]
+    assert np.isnan(sticker_depths(landmarks, slid, matrix)).all(axis=0).tolist() == [False, True]
     still = replace(
         landmarks, poses=landmarks.poses[[0] * 10], pixels=landmarks.pixels[[0] * 10], depths=landmarks.depths[[0] * 10]
     )
@@ -110,18 +112,19 @@ def test_scales_that_cancel_out_between_scenes_are_not_called_faultless(tmp_path
     assert verdict.faults == ["scene-scale"] and verdict.figures.re_scenes_rescaled == pytest.approx(0, abs=1e-6)
 
 
-def test_a_run_that_is_wrong_only_at_a_sticker_is_not_called_faultless(exact, tmp_path):
+@pytest.mark.parametrize(("scale", "faults"), [(1, ["outliers"]), (1.15, ["scale", "outliers"])])
+def test_an_error_that_lies_at_a_sticker_is_named_with_or_without_another(exact, tmp_path, scale, faults):
     (release, oracle), scene = exact, Release(exact[0]).scene("desk")
 
     def arrays(_, frame):
-        depth = oracle.model()(scene.rgb(frame))["depth"]
+        depth = oracle.model(scale)(scene.rgb(frame))["depth"]
         depth[*nearest_pixel(scene.record.frames[frame].points["B"])[::-1]] *= 1 + (frame < 4)
         return {"depth": depth}
 
     verdict = score_release(release, hand_made_run(tmp_path / "run", release, arrays, task="completion")).diagnoses[
         "all"
     ]["run"]
-    assert verdict.faults == ["outliers"] and "20% of the depths at the stickers" in verdict.sentence
+    assert verdict.faults == faults and "20% of the depths at the stickers" in verdict.sentence
 
 
 def test_without_landmarks_the_tape_and_the_camera_still_tell_and_the_rest_is_unchecked(tmp_path):
