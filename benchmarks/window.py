@@ -23,6 +23,7 @@ from pumpire_studio import export_release
 from pumpire_studio.gui.app import prevent_stalls
 from pumpire_studio.gui.preferences import Preferences
 from pumpire_studio.gui.transfer.export_dialog import ExportDialog
+from pumpire_studio.gui.widgets.tasks import LatestTask
 from pumpire_studio.gui.widgets.theme import apply_theme
 from pumpire_studio.gui.workspace.main_window import MainWindow
 from pumpire_studio.scenes.scene import create_scene
@@ -65,27 +66,36 @@ class Stopwatch:
         return Figure(f"{title}: longest stall of the GUI thread", longest, "ms")
 
     def is_idle(self) -> bool:
-        session = self.window.session
-        return not (session.tracking.busy or session.assessing.busy or session.warming.busy)
+        return not any(task.busy for task in self.window.session.findChildren(LatestTask))
 
 
 def _label_a_scene(watch: Stopwatch, folder: Path, clip: SimulatedClip, title: str) -> Iterator[Figure]:
     window = watch.window
     session, page = window.session, window.page
     create_scene(folder, clip.info, clip)
-    watch.until_ms(lambda: window.workspace.open(folder), watch.is_idle)
-    first, second = (true.position for true in clip.truth(0).values())
-    session.place(first, True)
-    labelled = watch.until_ms(lambda: session.place(second, True), lambda: not session.tracking.busy)
-    yield Figure(f"{title}: second click to all labels", labelled, "ms")
-    watch.until_ms(lambda: None, watch.is_idle)
+    found = watch.until_ms(lambda: window.workspace.open(folder), lambda: not session.tracking.busy)
+    yield Figure(f"{title}: open a new scene, until the search for its stickers has ended", found, "ms")
+    for sticker, true in clip.truth(0).items():
+        session.go_to(0, sticker)
+        placed = watch.painted_ms(partial(session.place, true.position, True))
+    yield Figure(f"{title}: a click during the reconstruction", placed, "ms")
+    labelled = watch.until_ms(lambda: None, lambda: not session.tracking.busy)
+    yield Figure(f"{title}: from that click to all labels", labelled, "ms")
+    yield Figure(f"{title}: then to the last check", watch.until_ms(lambda: None, watch.is_idle), "ms")
     session.show("frame")
-    for name, depth in (("", False), (" with depth", True)):
-        page.frame_view.show_depth(depth)
+    for name, overlay in (
+        ("", None),
+        (" with depth", page.depth_overlay),
+        (" with landmarks", page.landmark_commands.overlay),
+    ):
+        if overlay:
+            overlay.trigger()
+            watch.until_ms(lambda: None, watch.is_idle)
         watch.painted_ms(lambda: session.go_to(0))
         steps = [watch.painted_ms(lambda: page.navigation.step(1)) for _ in range(63)]
         yield Figure(f"{title}: frame step{name}, 95th percentile", np.percentile(steps, 95), "ms")
-    page.frame_view.show_depth(False)
+        if overlay:
+            overlay.trigger()
     edits, retracks = [], []
     for frame in session.annotation.chosen[3::3]:
         watch.painted_ms(lambda frame=frame: session.go_to(frame, "A"))
