@@ -297,7 +297,7 @@ class Recording:
     def grey(self, number: int) -> np.ndarray:
         """(H, W) uint8. Behind a distorting lens, it costs a third of `color`."""
         grey = cv2.cvtColor(self._whole("color", number), cv2.COLOR_RGB2GRAY)
-        return _remap(grey, self._lens_map, cv2.INTER_LINEAR) if any(self.info.distortion) else grey
+        return cv2.remap(grey, self._lens_map, None, cv2.INTER_LINEAR) if any(self.info.distortion) else grey
 
     def depth(self, number: int) -> np.ndarray:
         """(H, W) uint16, in units of `info.depth_scale`; 0 is no reading."""
@@ -357,7 +357,7 @@ class Recording:
                 band = self._read(name, number, slice(first, max(int(sources[..., 1].max()) + 3, first + 1)))
                 sources = sources - np.array([0, first], np.float32)
             method = cv2.INTER_LINEAR if name == "color" else cv2.INTER_NEAREST
-            inside = _remap(band, sources, method)
+            inside = cv2.remap(band, sources, None, method)
         else:
             inside = self._whole(name, number) if whole else self._read(name, number, rows, columns)
         if inside.shape[:2] == (height, width):
@@ -375,7 +375,3 @@ class Recording:
         )
         # Keep clear of exact halves, which OpenCV rounds to even and so differently in a window and in a whole frame.
         return (np.floor(sources * 64) + 0.5) / 64
-
-
-def _remap(image: np.ndarray, sources: np.ndarray, method: int) -> np.ndarray:
-    return cv2.remap(image, sources, None, method)  # type: ignore[call-overload]  # one map of pairs needs no second
