@@ -1,7 +1,8 @@
 """Which ranges, angles and image positions a take has covered, and which it still lacks."""
 
 import math
-from collections import Counter
+import statistics
+from collections import Counter, deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ SECTORS_WANTED = 4  # side by side, so that the view swings by 20° to 40°
 _NEAREST_SPAN = 0.6  # of the image, between the stickers: any more leaves no room to aim
 _NEAR_UP_TO, _FAR_FROM = 1.4, 1.8  # times the nearest range
 _LEAST_BAND_RATIO = 1.2
+_LOOKS_FOR_LIMITS = 150
 _LOOKS_TO_COUNT = 3  # fewer may be noise, and give too few frames
 
 Cell = tuple[int, int]
@@ -47,36 +49,43 @@ class Coverage:
     def __init__(self, camera: Intrinsics, nearest_m: float) -> None:
         """`nearest_m` is the nearest that the sensor allows."""
         self._camera, self._nearest_m = camera, nearest_m
-        self._looks: list[tuple[float, ...]] = []
+        self._size = np.array([camera.width, camera.height])
+        self._limits_m: deque[tuple[float, float]] = deque(maxlen=_LOOKS_FOR_LIMITS)
+        self._viewpoints: Counter[Cell] = Counter()
         self._ninths: Counter[Cell] = Counter()
+        self._sense, self._way_round = 1, ""
 
     def add(self, first: Mark, second: Mark) -> CoverageMap:
-        size = np.array([self._camera.width, self._camera.height])
         for mark in (first, second):
-            column, row = np.clip(3 * np.divide(mark.centre, size), 0, 2).astype(int).tolist()
+            column, row = np.clip(3 * np.divide(mark.centre, self._size), 0, 2).astype(int).tolist()
             self._ninths[row, column] += 1
+        band, sector = self._band(first, second), self._sector(first, second)
+        self._viewpoints[int(band), math.floor(sector)] += 1
+        return CoverageMap(_counted(self._viewpoints), _counted(self._ninths), (band, sector), self._way_round)
+
+    def _band(self, first: Mark, second: Mark) -> float:
+        """By the stickers' sizes alone, and between the limits that this pair allows."""
+        range_m = (first.range_m + second.range_m) / 2
+        filled_at_m = range_m * np.abs(np.subtract(second.centre, first.centre) / self._size).max() / _NEAREST_SPAN
+        blind_at_m = self._nearest_m + abs(first.range_m - second.range_m) / 2
+        too_small_at_m = min(mark.range_m * mark.radius_px for mark in (first, second)) / SMALLEST_RADIUS_PX
+        self._limits_m.append((max(filled_at_m, blind_at_m), 0.9 * too_small_at_m))
+        nearest_m, farthest_m = map(statistics.median, zip(*self._limits_m, strict=True))
+        far_m = min(_FAR_FROM * nearest_m, farthest_m)
+        near_m = min(_NEAR_UP_TO * nearest_m, far_m / _LEAST_BAND_RATIO)
+        return min(max(1 + math.log(range_m / near_m) / math.log(far_m / near_m), 0.15), 2.85)
+
+    def _sector(self, first: Mark, second: Mark) -> float:
+        """Rises to the right or, if one sticker began above the other, downwards."""
         by_sensor = first.sensor_m and second.sensor_m
         ranges = [(by_sensor and mark.sensor_m) or mark.range_m for mark in (first, second)]
-        ends = back_project([first.centre, second.centre], ranges, self._camera.matrix)
-        step, range_m = np.subtract(second.centre, first.centre), (first.range_m + second.range_m) / 2
-        filled_at_m = range_m * np.abs(step / size).max() / _NEAREST_SPAN
-        nearest_m = max(filled_at_m, self._nearest_m + abs(ranges[0] - ranges[1]) / 2)
-        smallest_at_m = min(mark.range_m * mark.radius_px for mark in (first, second)) / SMALLEST_RADIUS_PX
-        self._looks.append((range_m, _angle_deg(*ends), nearest_m, smallest_at_m, *step.tolist()))
-        return self._map()
-
-    def _map(self) -> CoverageMap:
-        looks = np.array(self._looks)
-        nearest_m, smallest_at_m, across, down = np.median(looks[:, 2:], axis=0)
-        # Near and far are what this pair of stickers allows.
-        far_m = min(_FAR_FROM * nearest_m, 0.9 * smallest_at_m)
-        near_m = min(_NEAR_UP_TO * nearest_m, far_m / _LEAST_BAND_RATIO)
-        upright = abs(down) > abs(across)
-        bands = np.clip(1 + np.log(looks[:, 0] / near_m) / math.log(far_m / near_m), 0.15, 2.85)
-        sectors = looks[:, 1] * np.sign(down if upright else across) / SECTOR_DEG
-        viewpoints = Counter(zip(bands.astype(int).tolist(), np.floor(sectors).astype(int).tolist(), strict=True))
-        way_round = (("up", "down") if upright else ("left", "right"))[int(sectors[0] < 0)]
-        return CoverageMap(_counted(viewpoints), _counted(self._ninths), (bands[-1], sectors[-1]), way_round)
+        sector = _angle_deg(*back_project([first.centre, second.centre], ranges, self._camera.matrix)) / SECTOR_DEG
+        if not self._way_round:
+            step = np.subtract(second.centre, first.centre)
+            axis = int(np.abs(step).argmax())
+            self._sense = 1 if step[axis] > 0 else -1
+            self._way_round = (("left", "right"), ("up", "down"))[axis][self._sense * sector < 0]
+        return self._sense * sector
 
 
 def _angle_deg(first: np.ndarray, second: np.ndarray) -> float:

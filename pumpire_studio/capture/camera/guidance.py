@@ -83,7 +83,7 @@ class Guide:
             self._map = (
                 self._coverage.add(*marks.values()) if len(marks) == len(INKS) else replace(self._map, here=None)
             )
-        advice = next(self._warnings(color, depth_m, marks, time_s), None) or self._next_step(recording)
+        advice = next(self._warnings(color, depth_m, marks, time_s, recording), None) or self._next_step(recording)
         # Warnings come and go from frame to frame, so each stays long enough to be read.
         being_read = self._advice.tone == "warning" and time_s - self._advised_s < _READING_TIME_S
         if advice != self._advice and not being_read:
@@ -91,7 +91,7 @@ class Guide:
         return Preview(color, depth_m, self._advice, marks, self._map)
 
     def _warnings(
-        self, color: np.ndarray, depth_m: np.ndarray, marks: dict[str, Mark], time_s: float
+        self, color: np.ndarray, depth_m: np.ndarray, marks: dict[str, Mark], time_s: float, recording: bool
     ) -> Iterator[Advice]:
         """A cause comes before its effects."""
         if color[::4, ::4].mean() < DARKEST_LEVEL:
@@ -116,8 +116,9 @@ class Guide:
         for name, mark in marks.items():
             if way := self._way_out(mark, _BORDER):
                 yield Advice(f"{name} is at the edge", f"Aim {way}, or step back.", arrow=way)
-        if np.mean(middle == 0) > 0.6 and not any(mark.sensor_m for mark in marks.values()):
-            yield Advice("Hardly any depth", "Too close, or facing glass or sky.")
+        # Whoever records all the same means to have a hard scene, and needs the next step instead.
+        if not recording and np.mean(middle == 0) > 0.6 and not any(mark.sensor_m for mark in marks.values()):
+            yield Advice("Hardly any depth", "Too close, or facing glass, sun or sky. You can still record.")
 
     def _next_step(self, recording: bool) -> Advice:
         unseen = [name for name, follower in self._followers.items() if not follower.last_seen]

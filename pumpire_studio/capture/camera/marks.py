@@ -1,7 +1,8 @@
 """Following the sheet's two stickers through the preview. A mark is a hint for the person, and never a label."""
 
 import math
-from collections import Counter
+import statistics
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -18,6 +19,8 @@ INKS = dict(zip("AB", SHEET_INKS, strict=True))
 SMALLEST_RADIUS_PX = 3.0  # a little above the least that the tracker centres
 _SMALLEST_MM = min(SHEET_DIAMETERS_MM)
 _SIZE_TOLERANCE = 1.3
+_SAME_STICKER_TOLERANCE = 1.15
+_SIZES_REMEMBERED = 30
 _LOOKS_TO_ADOPT = 4
 _NEARBY_WIDTHS = 0.04
 _FOLLOW_FOR_S = 0.5
@@ -45,10 +48,8 @@ class _Candidate(NamedTuple):
     """Its range for each millimetre of true diameter."""
 
     @property
-    def sheet_size(self) -> int | None:
-        """The sheet's diameter that the sensor measures it to have, if any."""
-        measured_mm = self.depth_m / self.metres_per_mm
-        return next((size for size in SHEET_DIAMETERS_MM if _alike(measured_mm, size)), None)
+    def measured_mm(self) -> float:
+        return self.depth_m / self.metres_per_mm
 
 
 class Follower:
@@ -58,7 +59,7 @@ class Follower:
         self._ink, self._info = ink, info
         self._latest: Mark | None = None
         self._streak = 0
-        self._diameters_mm: Counter[int] = Counter()
+        self._measured_mm: deque[float] = deque(maxlen=_SIZES_REMEMBERED)
 
     @property
     def last_seen(self) -> Mark | None:
@@ -67,7 +68,7 @@ class Follower:
 
     def discs_nearby(self, color: np.ndarray, time_s: float) -> list[Disc]:
         """Those that carry on from a sticker of known size. This is several times quicker than the whole image."""
-        if not (latest := self.last_seen) or not self._diameters_mm:
+        if not (latest := self.last_seen) or not self._measured_mm:
             return []
         reach = _NEARBY_WIDTHS * self._info.intrinsics.width + 2 * latest.radius_px
         (left, top), (right, bottom) = (
@@ -82,14 +83,16 @@ class Follower:
         if latest := self._latest:
             candidates.sort(key=lambda candidate: math.dist(candidate.disc.centre, latest.centre))
         following = [candidate for candidate in candidates if self._follows(candidate.disc, time_s)]
-        measured = [candidate for candidate in candidates if candidate.sheet_size]
-        if self._diameters_mm:  # a disc of another size is then something else
-            ranked = following + measured + [candidate for candidate in candidates if not candidate.depth_m]
+        if self._measured_mm:  # a disc of another size is then something else
+            own_mm = statistics.median_low(self._measured_mm)
+            same = [each for each in candidates if _alike(each.measured_mm, own_mm, _SAME_STICKER_TOLERANCE)]
+            ranked = following + same + [each for each in candidates if not each.depth_m]
         else:  # on glass, the sensor may never tell the size: it reads nothing, or what lies behind
-            possible = [c for c in following + candidates if not 0 < c.depth_m < c.metres_per_mm * _SMALLEST_MM]
-            ranked = measured + possible
+            ranked = [each for each in candidates if _sheet_size(each.measured_mm)]
+            ranked += [each for each in following + candidates if not 0 < each.measured_mm < _SMALLEST_MM]
         if not self.last_seen and not (ranked and self._follows(ranked[0].disc, time_s)):
-            self._streak, self._diameters_mm = 0, Counter()
+            self._streak = 0
+            self._measured_mm.clear()
         if not ranked:
             return None
         self._streak += 1
@@ -108,9 +111,9 @@ class Follower:
         return _alike(disc.radii[0], latest.radius_px) and math.dist(disc.centre, latest.centre) < reach
 
     def _mark(self, candidate: _Candidate, time_s: float) -> Mark:
-        if size := candidate.sheet_size:
-            self._diameters_mm[size] += 1
-        diameter_mm = self._diameters_mm.most_common(1)[0][0] if self._diameters_mm else _SMALLEST_MM
+        if size := _sheet_size(candidate.measured_mm):
+            self._measured_mm.append(candidate.measured_mm)
+        diameter_mm = _sheet_size(statistics.median_low(self._measured_mm or [0])) or _SMALLEST_MM
         disc, sensor_m = candidate.disc, candidate.depth_m if size == diameter_mm else None
         centre, range_m = (disc.centre[0], disc.centre[1]), diameter_mm * candidate.metres_per_mm
         return Mark(centre, disc.radii[0], disc.softness, range_m, sensor_m, time_s)
@@ -126,5 +129,9 @@ def follow_all(followers: dict[str, Follower], frame: Frame, time_s: float) -> d
     return marks
 
 
-def _alike(first: float, second: float) -> bool:
-    return max(first, second) < _SIZE_TOLERANCE * min(first, second)
+def _sheet_size(measured_mm: float) -> int | None:
+    return next((size for size in SHEET_DIAMETERS_MM if _alike(measured_mm, size)), None)
+
+
+def _alike(first: float, second: float, tolerance: float = _SIZE_TOLERANCE) -> bool:
+    return max(first, second) < tolerance * min(first, second)

@@ -132,12 +132,13 @@ def test_whoever_does_as_told_covers_the_take(range_m, angle):
     assert {"Aim up", "Aim down"} < heard
 
 
-def test_clutter_is_not_taken_for_a_sticker():
+@pytest.mark.parametrize("radius_px", [7, 18, 30])  # a sticker would have 9
+def test_clutter_is_not_taken_for_a_sticker(radius_px):
     steady = filmed_from(0, 1)
-    ball = cv2.circle(np.full_like(steady.color, 150), (320, 60), 30, SHEET_INKS["red"], cv2.FILLED, cv2.LINE_AA)
+    ball = cv2.circle(np.full_like(steady.color, 150), (500, 60), radius_px, SHEET_INKS["red"], cv2.FILLED, cv2.LINE_AA)
     glimpse = watch([steady] * 2 + [replace(steady, color=np.full_like(ball, 150))] * 8)
     assert said(glimpse) == ["Show both stickers"]
-    lost = watch([steady] * 5 + [replace(steady, color=ball)] * 8)[-1]
+    lost = watch([steady] * 5 + [replace(steady, color=0 * ball + 150)] * 5 + [replace(steady, color=ball)] * 8)[-1]
     assert (lost.marks, lost.advice.text) == ({}, "A is lost")
 
 
