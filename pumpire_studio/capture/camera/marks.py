@@ -21,7 +21,7 @@ _SMALLEST_MM = min(SHEET_DIAMETERS_MM)
 _SIZE_TOLERANCE = 1.3
 _SAME_STICKER_TOLERANCE = 1.15
 _SIZES_REMEMBERED = 30
-_LOOKS_TO_ADOPT = 4
+_LOOKS_TO_ADOPT, _LOOKS_TO_RETURN = 4, 2
 _NEARBY_WIDTHS = 0.04
 _FOLLOW_FOR_S = 0.5
 _FASTEST_WIDTHS_PER_S = 1.0
@@ -57,14 +57,11 @@ class Follower:
 
     def __init__(self, ink: str, info: RecordingInfo) -> None:
         self._ink, self._info = ink, info
+        self.last_seen: Mark | None = None
+        """A disc counts once it has been followed for a while, since clutter resembles a sticker now and then."""
         self._latest: Mark | None = None
         self._streak = 0
         self._measured_mm: deque[float] = deque(maxlen=_SIZES_REMEMBERED)
-
-    @property
-    def last_seen(self) -> Mark | None:
-        """None until a disc has been followed for a while, since clutter resembles one now and then."""
-        return self._latest if self._streak >= _LOOKS_TO_ADOPT else None
 
     def discs_nearby(self, color: np.ndarray, time_s: float) -> list[Disc]:
         """Those that carry on from a sticker of known size. This is several times quicker than the whole image."""
@@ -90,13 +87,17 @@ class Follower:
         else:  # on glass, the sensor may never tell the size: it reads nothing, or what lies behind
             ranked = [each for each in candidates if _sheet_size(each.measured_mm)]
             ranked += [each for each in following + candidates if not 0 < each.measured_mm < _SMALLEST_MM]
-        if not self.last_seen and not (ranked and self._follows(ranked[0].disc, time_s)):
+        if not (ranked and self._follows(ranked[0].disc, time_s)) and (ranked or not self.last_seen):
             self._streak = 0
-            self._measured_mm.clear()
+            if not self.last_seen:
+                self._measured_mm.clear()
         if not ranked:
             return None
         self._streak += 1
         self._latest = self._mark(ranked[0], time_s)
+        if self._streak < (_LOOKS_TO_RETURN if self.last_seen else _LOOKS_TO_ADOPT):
+            return None
+        self.last_seen = self._latest
         return self.last_seen
 
     def _candidate(self, disc: Disc, depth: np.ndarray) -> _Candidate:
