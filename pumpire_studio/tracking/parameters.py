@@ -3,6 +3,10 @@
 # Detections
 CONVINCING = 6.0
 """Nearly every view of a sticker has a mismatch under this. Only such a detection starts or ends a tracklet."""
+USUAL_MISMATCH, RECOGNISED = 1.5, 4.5
+"""After a gap, a tracklet is doubted unless one of its detections matches the sticker better than the second."""
+CHANGED = 8.0
+"""A detection inside a tracklet is doubted if its mismatch is over this."""
 CONCEIVABLE = 11.0
 """Nearly every chance blob has a mismatch over this."""
 LARGEST_SIGMA_PX = 0.5
@@ -34,6 +38,8 @@ PERSISTENCE = 0.9
 DEPTH_PRIOR, DEPTH_DRIFT = 1.5, 0.01
 """The standard deviation of a sticker's inverse depth at first, and its growth at each step, both as shares."""
 FLOW_NEIGHBOURS, FLOW_REACH_PX = 20, 40
+FLOW_ERROR = 0.02
+"""In each step, for each pixel that the sticker lies beyond the reach of the matches."""
 OWN_TURN, BLIND_TURN = 0.015, 0.06
 """Radians a step by which a sticker may tilt by itself, and by which the view may turn where there are no poses."""
 SIZE_SLACK, SIZE_DRIFT, MOST_SLACK = 0.05, 0.02, 0.5
@@ -68,7 +74,7 @@ WIDE_SEARCH_EVERY = 4
 OUTLINE_SPAN = (48, 10)
 """Over how many frames to either side an outline is fitted, with poses and without."""
 OUTLINE_SIGMA_PX, OUTLINE_SIGMA_SHARE = 0.15, 0.015
-NEW_COLOUR = 40
+NEW_COLOUR = 65
 """Grey levels of change, on one side of a sticker, that suggest something in front."""
 COVERING_ODDS, SUREST_COVERING = 3.0, 20.0
 """The evidence against a covering in a frame with no sign of one, and the most that signs can give."""
@@ -78,6 +84,7 @@ COVERING_ONSET = 3.0
 # Finding the sheet's stickers
 SHEET_FRAMES = 8
 """How many frames are searched for them."""
+SHEET_LEAST_RADIUS_PX, SHEET_ROUGHNESS_PX = 2.2, 0.17
 SHEET_SIZE_TOLERANCE = 0.2
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""

@@ -118,7 +118,7 @@ class SceneTracker:
         try:
             if any(names) and not self._found:
                 self._found = find_sheet_stickers(
-                    partial(self._tracklets, self._discs, "Finding the stickers", progress), progress
+                    partial(self._tracklets, self._discs, "Finding the stickers", progress), self._disc_at, progress
                 )
         except NeedsClick:
             if not clicked:

@@ -1,8 +1,8 @@
 """Noticing a disc that is partly covered. What is left of it can pass for a neat thinner ellipse, off centre.
 
 A flat disc in space is a dual quadric Q, and its outline is J Q Jᵀ, where J is the slope of the projection. That is
-linear in Q, so least squares over the frames around says how wide it should be. Without poses, it should be as wide
-as in those frames. A two-state hidden Markov model then weighs the shortfall, since a covering comes by degrees.
+linear in Q, so least squares over the frames around says what shape it should have. Without poses, that is the shape
+in those frames. A two-state hidden Markov model then weighs the shortfall, since a covering comes by degrees.
 """
 
 from collections.abc import Sequence
@@ -67,31 +67,34 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
             )
 
     # Blur and tilt give a shortfall too, but only a covering cuts one side straight, or brings a new colour to it.
+    # So a shortfall alone can prolong a covering, and cannot start one.
     borders = np.array([detection.border for detection in detections])
     changes = np.linalg.norm(borders - _around(frames, borders, weights, p.OUTLINE_SPAN[1]), axis=2)
     sides = np.sort(changes.reshape(len(frames), 8, -1).mean(axis=2), axis=1)
-    touched = np.minimum((sides[:, -1] - sides[:, 2]) / p.NEW_COLOUR, 1)
-    return np.minimum(shortfall * (shortfall / 4 + cut + touched), p.SUREST_COVERING) - p.COVERING_ODDS
+    touched = np.minimum((sides[:, -1] - sides[:, 2]) / p.NEW_COLOUR, 0.6)
+    signs = shortfall * (np.maximum(cut - 0.5, 0) + touched) + np.minimum(shortfall**2 / 4, 0.9 * p.COVERING_ODDS)
+    return np.minimum(signs, p.SUREST_COVERING) - p.COVERING_ODDS
 
 
 def _shortfall(
     frames: np.ndarray, widths: np.ndarray, noise: np.ndarray, cut: np.ndarray, slopes: np.ndarray, span: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """By how many standard deviations each outline is too thin, and how much each counted in the fit."""
-    rays = _PROBES @ (slopes / np.abs(slopes).mean())
-    design = rays[..., _ROWS] * rays[..., _COLUMNS] / (2 * widths[..., None])
-    moments = np.einsum("npi,npj->nij", design, np.dstack([design, widths / 2]))
-    weights = trust = widths.mean(axis=1) ** 2 / (noise * (1 + cut**2)) ** 2
-    for _ in range(5):
-        sums = _around(frames, moments, weights, span)
+    rays = _PROBES @ (slopes / np.linalg.norm(slopes, axis=(1, 2), keepdims=True))
+    design = rays[..., _ROWS] * rays[..., _COLUMNS]
+    scales = widths.max(axis=1, keepdims=True)
+    weights = trust = (scales[:, 0] / (noise * (1 + cut**2))) ** 2
+    for _ in range(4):
+        shapes = widths / scales
+        rows = design / shapes[..., None]
+        sums = _around(frames, rows.transpose(0, 2, 1) @ np.dstack([rows, shapes]), weights, span)
         ridge = 1e-5 * np.trace(sums, axis1=1, axis2=2)[:, None, None] * np.eye(6)
-        quadrics = np.linalg.solve(sums[..., :6] + ridge, sums[..., 6:])
-        deficits = np.sqrt(np.maximum(2 * widths * (design @ quadrics)[..., 0], 0)) - widths
-        weights = trust / (1 + (np.maximum(deficits.max(axis=1), 0) / noise) ** 2)
-    # Nearer or farther than was thought, it would differ all round.
-    shortfall = np.maximum(deficits.max(axis=1) - np.maximum(deficits.min(axis=1), 0) / 2, 0)
-    misfit = _around(frames, np.abs(deficits).max(axis=1), weights, span)
-    return shortfall / np.hypot(noise, misfit), weights
+        expected = np.sqrt(np.maximum(design @ np.linalg.solve(sums[..., :6] + ridge, sums[..., 6:]), 0.01))[..., 0]
+        # A covering leaves the disc whole in one direction. That gives its scale, which poses know less well.
+        scales = (widths / expected).max(axis=1, keepdims=True)
+        shortfall = (scales * expected - widths).max(axis=1)
+        weights = trust / (1 + (shortfall / noise) ** 2)
+    return shortfall / np.hypot(noise, _around(frames, shortfall, weights, span)), weights
 
 
 def _around(frames: np.ndarray, values: np.ndarray, weights: np.ndarray, span: int) -> np.ndarray:

@@ -82,7 +82,7 @@ class Path:
 
     def _search_from(self, end: End) -> None:
         """Look beyond an end until the sticker turns up where it should, or else look everywhere; follow the likely."""
-        tracklets, origin = self.tracklets, end.state.detection
+        tracklets, origin = self.tracklets, end.tip
         settled = {detection.frame for detection in (*self.anchored, *tracklets.owners[origin].detections)}
         beyond = self._frames[self._places[origin.frame] :: end.direction][1:]
         frames = list(takewhile(lambda frame: frame not in self._anchors, beyond))
@@ -102,7 +102,8 @@ class Path:
                 cost = min(tracklets.link_cost((forecast, detection)), p.LOST) + self._impostor_cost(detection)
                 is_next = frame == frames[0] and self._is_rare  # among look-alikes, this step may be a hop
                 seeds.append((cost, forecast.updated(detection) if is_next else tracklets.predictor.start(detection)))
-            return any(gate.sigmas(detection.position) < 2 for detection in found for gate in expected)
+            good = [each for each in found if each.mismatch < p.CONVINCING / 2 or each in tracklets.owners]
+            return any(gate.sigmas(detection.position) < 2 for detection in good for gate in expected)
 
         for index, frame in enumerate(frames):
             gate = end.forecast(frame).gate
@@ -112,7 +113,7 @@ class Path:
                 break
         for frame in frames[:: p.WIDE_SEARCH_EVERY]:
             gate = end.forecast(frame).gate
-            if frame not in settled and (frame == frames[0] or self._may_be_inside(gate)):
+            if frame not in settled and (frame == frames[0] or self._may_be_inside(gate.widened)):
                 before = len(seeds)
                 turns_up(frame, [self._everywhere(gate) if self._is_rare else gate.widened])
                 if self._is_rare and any(state.detection.mismatch < p.CONVINCING / 2 for _, state in seeds[before:]):
@@ -152,7 +153,9 @@ class Path:
 
     def _impostor_cost(self, seed: Detection, length: float = math.inf) -> float:
         """The logarithm of how many other things in a frame would look as good, for as long."""
-        return math.log((self._lookalikes + p.IMPOSTORS * math.exp(seed.mismatch / 2)) * (1 + p.FLEETING / length**2))
+        return math.log(
+            (self._lookalikes + p.IMPOSTORS * math.exp(seed.mismatch - p.USUAL_MISMATCH)) * (1 + p.FLEETING / length**2)
+        )
 
     def _cost(self, tracklet: Tracklet) -> float:
         """It does not grow with the length: a look-alike looks no less like the sticker for being seen more often."""

@@ -131,21 +131,21 @@ class Predictor:
     def forecasts(self, state: State, direction: int) -> Iterator[Forecast]:
         """For each frame after the state's if `direction` is 1, or before it if -1."""
         start, position = self.motion.places[state.detection.frame], state.detection.position
-        carried, warp, flow_variance, travel = position, _IDENTITY, 0.0, 0.0
+        carried, warp, flow_sigma, travel = position, _IDENTITY, 0.0, 0.0
         for steps, place in enumerate(
             range(start + direction, len(self._numbers) if direction > 0 else -1, direction), 1
         ):
             travel += direction * p.PERSISTENCE ** (steps - 1)
             means, extra = {_MOMENTUM: position + travel * state.velocity}, {_MOMENTUM: 0 * _IDENTITY}
-            if flow_variance < math.inf:
-                shift, step_warp, variance = self._flow(place - direction, direction, carried)
-                carried, warp, flow_variance = carried + shift, step_warp @ warp, flow_variance + variance
-            if flow_variance < math.inf:
+            if flow_sigma < math.inf:
+                shift, step_warp, sigma = self._flow(place - direction, direction, carried)
+                carried, warp, flow_sigma = carried + shift, step_warp @ warp, flow_sigma + sigma
+            if flow_sigma < math.inf:
                 slip = carried - position if state.slip is None else (steps - 1) * state.slip
                 slipped = np.square(p.DRIFT[_FLOW] * slip).sum()
                 means[_FLOW], extra[_FLOW] = (
                     carried + travel * (0 if state.slip is None else state.slip),
-                    (flow_variance + slipped) * _IDENTITY,
+                    (flow_sigma**2 + slipped) * _IDENTITY,
                 )
             if parallax := self._parallax(state, start, place):
                 along = parallax.variance * np.outer(parallax.shift, parallax.shift)
@@ -170,7 +170,7 @@ class Predictor:
         return state
 
     def _flow(self, place: int, direction: int, position: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """One step of a robust affine fit to the nearest matches: the shift, the warp, and the shift's variance."""
+        """One step of a robust affine fit to the nearest matches: the shift, the warp, and the shift's error."""
         matches = self._matches(min(place, place + direction))[:, ::direction]
         if len(matches) < _FEWEST_MATCHES:
             return np.zeros(2), _IDENTITY, math.inf
@@ -187,8 +187,9 @@ class Predictor:
             scatter = float(weights @ misses / weights.sum())
             weights = nearness / (1 + misses / (0.25 + scatter / 2))
         (a, c), (b, d) = fit[1:].tolist()
+        beyond = max(math.sqrt(ranges[nearest[0]]) - 2 * p.FLOW_REACH_PX, 0)
         zoom = min(max(1 + (a + d) / 2, 1 - p.SIZE_SLACK), 1 + p.SIZE_SLACK)
-        return fit[0], _similarity(2 + a + d, c - b, zoom), scatter * float(inverse[0, 0])
+        return fit[0], _similarity(2 + a + d, c - b, zoom), math.sqrt(scatter * inverse[0, 0]) + p.FLOW_ERROR * beyond
 
     def _parallax(self, state: State, start: int, place: int) -> _Parallax | None:
         """None unless poses join the two frames."""

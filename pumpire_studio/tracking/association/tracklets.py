@@ -9,6 +9,7 @@ import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking import parameters as p
+from pumpire_studio.tracking.association.covering import partly_covered
 from pumpire_studio.tracking.association.prediction import Forecast, Predictor, State
 from pumpire_studio.tracking.detection.detections import Detection, Detector, Gate
 
@@ -26,10 +27,10 @@ class Tracklet:
 
 
 class End:
-    """The first or last state of a tracklet, and what it predicts beyond."""
+    """The first or last detection of a tracklet, and what the clear ones near it predict beyond."""
 
-    def __init__(self, state: State, direction: int, forecasts: Iterator[Forecast]) -> None:
-        self.state, self.direction = state, direction
+    def __init__(self, tip: Detection, state: State, direction: int, forecasts: Iterator[Forecast]) -> None:
+        self.tip, self.state, self.direction = tip, state, direction
         self._pending, self._made = forecasts, dict[int, Forecast]()
 
     def forecast(self, frame: int) -> Forecast:
@@ -61,8 +62,14 @@ class Tracklets:
         """It rests on its own tracklet alone, so that it is an independent test of a link."""
         if (detection, direction) not in self._ends:
             detections = self.owners[detection].detections[::direction]
-            state = self.predictor.filtered(detections[: detections.index(detection) + 1][-p.MEMORY :])
-            self._ends[detection, direction] = End(state, direction, self.predictor.forecasts(state, direction))
+            detections = detections[: detections.index(detection) + 1][-2 * p.MEMORY :]
+            # The centre of what is left of a covered disc drifts, and would throw the prediction off.
+            covered = partly_covered([None, *detections[::direction], None], self.predictor)[1:-1][::direction]
+            clear = [each for each, is_covered in zip(detections, covered, strict=True) if not is_covered]
+            state = self.predictor.filtered((clear or detections)[-p.MEMORY :])
+            self._ends[detection, direction] = End(
+                detection, state, direction, self.predictor.forecasts(state, direction)
+            )
         return self._ends[detection, direction]
 
     def detect(self, gate: Gate, like: Detection) -> list[Detection]:

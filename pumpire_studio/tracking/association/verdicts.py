@@ -24,9 +24,8 @@ class Verdict(NamedTuple):
 
 def verdicts(path: Path, choices: dict[int, Choice], hidden: Collection[int]) -> dict[int, Verdict]:
     """`hidden` are the frames in which a person says that the sticker cannot be seen."""
-    clear = [
-        best if best and not best.flaw and frame not in hidden else None for frame, (best, _, _) in choices.items()
-    ]
+    flaws = {frame: _flaw(path, best) for frame, (best, _, _) in choices.items() if best}
+    clear = [None if flaws.get(frame) or frame in hidden else best for frame, (best, _, _) in choices.items()]
     covered = dict(zip(choices, partly_covered(clear, path.tracklets.predictor), strict=True))
     on_path = [best for best, _, _ in choices.values() if best]
     frames, proposed = [detection.frame for detection in on_path], sorted(path.proposed)
@@ -45,11 +44,18 @@ def verdicts(path: Path, choices: dict[int, Choice], hidden: Collection[int]) ->
         if best is None:
             following = bisect(frames, frame)
             return _unseen(path, frame, on_path[max(following - 1, 0) : following + 1])
-        if covered[frame]:
-            return Verdict(best, Doubt.PARTLY_COVERED)
-        return Verdict(best, best.flaw or (None if best.convincing else Doubt.CHANGED))
+        return Verdict(best, Doubt.PARTLY_COVERED if covered[frame] else flaws[frame])
 
     return {frame: judge(frame, *choice) for frame, choice in choices.items()}
+
+
+def _flaw(path: Path, detection: Detection) -> Doubt | None:
+    """A tracklet's detections are compared with one another, so its seed is what ties it to the sticker's look."""
+    tracklet = path.tracklets.owners[detection]
+    is_recognised = (
+        tracklet.seed.mismatch < p.RECOGNISED or tracklet.anchored or tracklet.seed in path.proposed.values()
+    )
+    return detection.flaw or (None if is_recognised and detection.mismatch < p.CHANGED else Doubt.CHANGED)
 
 
 def _unseen(path: Path, frame: int, neighbours: list[Detection]) -> Verdict:

@@ -32,6 +32,8 @@ class Detection:
     """How blurred it is, in pixels."""
     lopsidedness: float = 0
     """How far its outline is from symmetric, in pixels."""
+    usual_roughness: float = 0
+    """How far this sticker's edge has been from an ellipse, in pixels, over the detections that led here."""
     border: np.ndarray | None = None
     """For a disc, the colours around it."""
 

@@ -22,8 +22,9 @@ _FAINTEST_BLOB, _FAINTEST_MARK = 10, 60  # grey levels
 _RIM, _MARK = 0.7, 0.4  # of the radius: clear of both the edge and a centre mark; and a usual mark
 _SPOKES = DIRECTIONS[::3]
 _LEAST_SUPPORT = 0.7
+_LEARNING_RATE = 0.1
 # What a sticker exceeds in about one frame in twenty.
-_USUAL_GAPS, _USUAL_ROUGHNESS, _USUAL_MOTTLING, _USUAL_MARK_CHANGE = 0.12, 0.25, 0.2, 0.3
+_USUAL_GAPS, _ROUGHER_PX, _USUAL_MOTTLING, _USUAL_MARK_CHANGE = 0.12, 0.05, 0.2, 0.3
 
 
 class DiscDetector:
@@ -95,7 +96,9 @@ class DiscDetector:
         for disc in filter(None, _fits(window, centre, axes, gate.slack, like)):
             mismatch = _mismatch(disc, gate, like)
             if mismatch < CONCEIVABLE and self._recording.intrinsics.contains(tuple(disc.centre)):
-                found.append(replace(as_detection(gate.frame, disc), mismatch=mismatch, flaw=self._flaw(disc)))
+                usual = like.usual_roughness + _LEARNING_RATE * min(disc.roughness - like.usual_roughness, _ROUGHER_PX)
+                detection = as_detection(gate.frame, disc)
+                found.append(replace(detection, mismatch=mismatch, flaw=self._flaw(disc), usual_roughness=usual))
                 if found[-1].convincing:
                     break
         return distinct(found)[0] if found else None
@@ -117,6 +120,7 @@ def as_detection(frame: int, disc: Disc) -> Detection:
         disc.sigma,
         softness=disc.softness,
         lopsidedness=disc.lopsidedness,
+        usual_roughness=disc.roughness,
         border=disc.border,
     )
 
@@ -175,7 +179,11 @@ def _mismatch(disc: Disc, gate: Gate, like: Detection) -> float:
         (distance(disc.core, disc.ink) / max(disc.contrast, mark, 1) - mark / max(contrast, mark, 1))
         / _USUAL_MARK_CHANGE,
         (1 - disc.support) / _USUAL_GAPS,
-        disc.roughness / (_USUAL_ROUGHNESS + 0.01 * disc.radii[0]),
+        *[
+            max(disc.roughness - like.usual_roughness, 0)
+            / (_ROUGHER_PX + like.usual_roughness / 2 + 0.005 * disc.radii[0])
+        ]
+        * 2,
         disc.mottling / _USUAL_MOTTLING,
         max(disc.softness / like.softness - 1, 0) / 0.5,
         *resized,
