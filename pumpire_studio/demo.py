@@ -18,6 +18,7 @@ from pumpire_studio.simulation.simulator import SimulatedClip
 
 # Fewer and smaller frames than a real recording's, so that the demo takes under 1 GB of disk.
 _FRAMES, _WIDTH, _HEIGHT = 96, 960, 540
+_WHICH_TO_CLICK = "A is the left red disc on the cardboard box, and B the upper blue one on the white speaker."
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,11 @@ class _DemoScene:
     kind: str
     surfaces: tuple[str, ...] = ()
     clicked: bool = True
+    notes: str = ""
 
 
 _SCENES = (
-    _DemoScene("click me", "lookalikes", clicked=False),
+    _DemoScene("click me", "lookalikes", clicked=False, notes=_WHICH_TO_CLICK),
     _DemoScene("desk", "plain"),
     _DemoScene("glass pane", "glass", ("transparent",)),
 )
@@ -53,10 +55,9 @@ def _make_scene(folder: Path, scene: _DemoScene, seed: int, progress: Progress) 
     clip = SimulatedClip(scene.kind, seed, _FRAMES, _WIDTH, _HEIGHT)
     create_scene(folder, clip.info, map(clip.frame, counted(range(_FRAMES), f"Filming “{scene.name}”", progress)))
     # Nobody can hold a tape to a simulated scene, so even the one left to click has its length.
-    set_scene(folder, f"{clip.length_m:.4f} m", environment="indoor", surfaces=scene.surfaces)
+    set_scene(folder, f"{clip.length_m:.4f} m", environment="indoor", surfaces=scene.surfaces, notes=scene.notes)
     if scene.clicked:
-        clicks = {name: (round(true.position[0]), round(true.position[1])) for name, true in clip.truth(0).items()}
-        track_scene(folder, 0, clicks, progress=progress)
+        track_scene(folder, progress=progress)
         approve_scene(folder, progress=progress)
 
 
@@ -69,8 +70,9 @@ def run_whole_job(workspace: Path | None, say: Callable[[str], None], progress: 
     from pumpire_studio.scoring.reports.output import render
 
     with tempfile.TemporaryDirectory(prefix="pumpire-demo-") as scratch:
-        say("Simulating three scenes, and labelling two of them from two clicks each…")
+        say("Simulating three scenes, and labelling two of them with no click…")
         workspace = make_demo(workspace or scratch, progress)
+        say("The demo's scenes are disposable: record your own into another folder.")
         results = next(folder for n in count(1) if not (folder := workspace / f"results-{n}").exists())
         say("Exporting and verifying a release…")
         export_release(workspace, results / "release", name="Pumpire Studio demo", progress=progress)

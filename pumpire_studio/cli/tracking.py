@@ -20,7 +20,7 @@ def track(
     tracker: Annotated[Literal["builtin", "cotracker3"], typer.Option(help="What proposes positions.")] = "builtin",
     snap: Annotated[bool, typer.Option(help="Move each point to the centre of the disc under it.")] = True,
 ) -> None:
-    """Label every frame from the points given and from earlier ones."""
+    """Label every frame from the points given and from earlier ones. With none, find the printed sheet's stickers."""
     from pumpire_studio.review.showing import count_states
     from pumpire_studio.review.tracking import track_scene
 

@@ -22,7 +22,10 @@ def track_scene(
     snap: bool = True,
     progress: Progress = silent,
 ) -> Annotation:
-    """Add `points` as anchors in `frame`, then label every frame from all of the scene's anchors."""
+    """Add `points` as anchors in `frame`, then label every frame from all of the scene's anchors.
+
+    With no anchor at all, find the printed sheet's stickers: red for the first and blue for the second.
+    """
     if tracker not in TRACKERS:
         raise PumpireError(f"There is no tracker {tracker!r}; choose from {', '.join(TRACKERS)}.")
     if points and frame is None:

@@ -52,7 +52,7 @@ LOST = 4.6
 """For turning up where no model predicts it: once in a hundred times."""
 BREAK = 12.0
 """For joining or leaving a tracklet in its middle."""
-IMPOSTORS = 0.01
+IMPOSTORS = 0.04
 """How many things in a frame pass for the sticker perfectly, besides the look-alikes that were counted."""
 FLEETING = 40.0
 """How many times commoner a false tracklet of one frame is than a lasting one."""
@@ -84,11 +84,11 @@ COVERING_ONSET = 3.0
 # Finding the sheet's stickers
 SHEET_FRAMES = 8
 """How many frames are searched for them."""
-SHEET_LEAST_RADIUS_PX, SHEET_ROUGHNESS_PX = 2.2, 0.17
+SHEET_LEAST_RADIUS_PX, SHEET_ROUGHNESS_PX = 2.5, 0.2
 SHEET_SIZE_TOLERANCE = 0.2
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""
-SHEET_LEAST_CLEAN = 0.35
+SHEET_LEAST_CLEAN = 0.3
 """The share of those frames in which it must be a clean disc of the ink's colour."""
 STATIC_ERROR = 0.01
 """The median reprojection error of a point that stays put is under this share of the focal length."""

@@ -36,13 +36,21 @@ def paint(image, centre, radius, ink=RED, mark=None, squash=1.0):
     return image
 
 
-def painted_scene(folder, images):
-    """An open scene without depth."""
+def as_a_camera_would(color, lagging=True):
+    """Chroma at half the width, repeated from the even columns if it is `lagging`, and then JPEG."""
+    planes = cv2.cvtColor(color, cv2.COLOR_RGB2YCrCb)
+    chroma = cv2.filter2D(planes[..., 1:], -1, np.array([[0.25, 0.5, 0.25]]))
+    planes[..., 1:] = chroma[:, ::2].repeat(2, axis=1) if lagging else chroma
+    options = [cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    stored = cv2.imencode(".jpg", cv2.cvtColor(planes, cv2.COLOR_YCrCb2BGR), options)[1]
+    return cv2.cvtColor(cv2.imdecode(stored, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+
+
+def painted_scene(folder, images, depth_mm=0):
+    """An open scene."""
     camera = Intrinsics(width=SIZE[0], height=SIZE[1], fx=300, fy=300, cx=159.5, cy=119.5)
-    rng, no_depth = np.random.default_rng(1), np.zeros(SIZE[::-1], np.uint16)
-    frames = (
-        Frame((image + rng.normal(0, 1.5, image.shape)).clip(0, 255).astype(np.uint8), no_depth) for image in images
-    )
+    rng, depth = np.random.default_rng(1), np.full(SIZE[::-1], depth_mm, np.uint16)
+    frames = (Frame((image + rng.normal(0, 1.5, image.shape)).clip(0, 255).astype(np.uint8), depth) for image in images)
     create_scene(folder, RecordingInfo(intrinsics=camera, depth_scale=0.001, device=Device(name="Paint")), frames)
     return Scene(folder)
 

@@ -78,7 +78,7 @@ def test_a_hidden_sticker_is_not_replaced_by_its_twin(tmp_path):
 
 
 @pytest.mark.parametrize(("twin_shows", "sticker_returns"), [(10, 40), (20, 28)], ids=["early", "late"])
-def test_a_twin_that_comes_out_of_hiding_first_is_doubted(tmp_path, twin_shows, sticker_returns):
+def test_a_twin_that_comes_out_of_hiding_first_is_not_taken_for_the_sticker(tmp_path, twin_shows, sticker_returns):
     images = [backdrop((2 * frame, 0)) for frame in range(40)]
     for frame, image in enumerate(images):
         if not 8 <= frame < sticker_returns:
@@ -87,7 +87,9 @@ def test_a_twin_that_comes_out_of_hiding_first_is_doubted(tmp_path, twin_shows, 
             paint(image, (120 + 2 * frame, 120), 6)
     with painted_scene(tmp_path / "scene", images) as scene:
         labels = track_a(scene, {0: (100, 120)})
-        assert [frame for frame, label in sorted(labels.items()) if label.state == "confident"] == list(range(1, 8))
+        confident = {frame: label for frame, label in labels.items() if label.state == "confident"}
+        assert confident.keys() == {*range(1, 8), *range(sticker_returns, 40)}
+        assert all(error(label, (100 + 2 * frame, 120)) < 0.2 for frame, label in confident.items())
         if sticker_returns < 39:
             repaired = track_a(scene, {0: (100, 120), 39: (178, 120)})
             confident = {frame: label for frame, label in repaired.items() if label.state == "confident"}

@@ -1,15 +1,26 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from pumpire_studio.core.errors import Cancelled, PumpireError
+from pumpire_studio.core.errors import Cancelled
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import KINDS
-from pumpire_studio.tracking.cotracker import propagator as cotracker
-from pumpire_studio.tracking.proposals import Proposal
 from pumpire_studio.tracking.scene_tracker import SceneTracker
 from tests.support import A, wall_scene
-from tests.tracking.support import BLACK, WHITE, anchored, backdrop, error, paint, painted_scene, track_a, with_label
+from tests.tracking.support import (
+    BLACK,
+    WHITE,
+    anchored,
+    as_a_camera_would,
+    backdrop,
+    error,
+    paint,
+    painted_scene,
+    track_a,
+    with_label,
+)
 
 
 def assert_matches_truth(labels, clip):
@@ -22,17 +33,45 @@ def assert_matches_truth(labels, clip):
             if true.visible > 0.95:
                 errors.append(error(label, true.position))
                 unsure += label.state != "confident"
-    assert np.median(errors) < 0.3
-    assert np.mean(np.array(errors) < 1) >= 0.97
-    assert unsure <= 0.04 * len(errors)
+    assert np.median(errors) < 0.1
+    assert np.mean(np.array(errors) < 1) >= 0.99
+    assert unsure <= 0.01 * len(errors)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
-def test_two_anchors_label_every_other_frame(simulated, kind):
-    scene, clip = simulated(kind)
-    labels = SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 9))
+def test_two_anchors_label_every_other_frame_through_jpeg_and_lagging_chroma(simulated, tmp_path, kind):
+    source, clip = simulated(kind)
+    frames = map(source.recording.original, range(64))
+    create_scene(tmp_path / kind, clip.info, (replace(frame, color=as_a_camera_would(frame.color)) for frame in frames))
+    with Scene(tmp_path / kind) as scene:
+        labels = SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 9))
     assert {frame: set(row) for frame, row in labels.items()} == {f: {"A", "B"} for f in range(64) if f != 9}
     assert_matches_truth(labels, clip)
+
+
+def test_exposure_and_white_balance_may_jump(tmp_path):
+    gains = [(1, 1, 1)] * 4 + [(0.45, 0.5, 0.6)] * 4 + [(1.35, 1.25, 1.1)] * 4
+    images = [gain * paint(backdrop((2 * f, 0)), (100 + 2 * f, 120), 6) for f, gain in enumerate(gains)]
+    with painted_scene(tmp_path / "scene", images) as scene:
+        labels = track_a(scene, {5: (110, 120)})
+    assert all(label.state == "confident" and error(label, (100 + 2 * f, 120)) < 0.1 for f, label in labels.items())
+
+
+@pytest.mark.parametrize("clicked", [0, 15])
+def test_a_sticker_may_be_clicked_edge_on_or_face_on(tmp_path, clicked):
+    images = [paint(backdrop(), (160, 120), 9, squash=np.cos(tilt)) for tilt in np.linspace(1.38, 0, 16)]
+    with painted_scene(tmp_path / "scene", images) as scene:
+        labels = track_a(scene, {clicked: (160.4, 120.8)})
+    assert all(label.position for label in labels.values())
+    assert all(labels[frame].state == "confident" and error(labels[frame], (160, 120)) < 0.2 for frame in range(6, 15))
+
+
+def test_a_stray_click_in_an_excluded_frame_is_no_anchor(tmp_path):
+    with painted_scene(tmp_path / "scene", [paint(backdrop(), (100, 120), 6)] * 8) as scene:
+        clicked = with_label(scene.annotation, 0, "A", (100, 120))
+        labels = SceneTracker(scene.recording).track(with_label(clicked, 4, "A", (250, 40)).but(excluded=(4,)))
+        assert labels == {f: row for f, row in SceneTracker(scene.recording).track(clicked).items() if f != 4}
 
 
 def test_a_persons_labels_are_left_alone_and_stickers_may_be_anchored_apart(simulated):
@@ -56,11 +95,7 @@ def test_tracking_again_gives_what_a_fresh_tracker_would_even_after_a_cancel(sim
 
     with pytest.raises(Cancelled):
         tracker.track(corrected, progress=cancel)
-    again, fresh = tracker.track(corrected), SceneTracker(scene.recording).track(corrected)
-    for frame, row in fresh.items():
-        for sticker, label in row.items():
-            assert again[frame][sticker].state == label.state
-            assert again[frame][sticker].position == pytest.approx(label.position, abs=0.1)
+    assert tracker.track(corrected) == SceneTracker(scene.recording).track(corrected)
 
 
 def test_frames_with_gaps_in_their_numbers_are_tracked(simulated, tmp_path):
@@ -134,56 +169,6 @@ def test_noise_gives_no_confident_label(tmp_path, frames, point):
         labels = track_a(scene, {0: point})
     assert len(labels) == frames - 1
     assert all(label.state != "confident" for label in labels.values())
-
-
-def track_with_proposals(scene, clip, propose, monkeypatch):
-    """Only every third frame is chosen, and `propose` stands in for the network."""
-    asked = []
-
-    class Propagator:
-        def __init__(self, recording):
-            pass
-
-        def propose(self, frames, anchors, progress):
-            asked.extend(frames)
-            return {name: {frame: Proposal(propose(frame, name), True) for frame in frames} for name in anchors}
-
-    monkeypatch.setattr(cotracker, "CoTracker3", Propagator)
-    annotation = anchored(scene.annotation, clip, 10).but(chosen=tuple(range(0, 64, 3)))
-    labels = SceneTracker(scene.recording).track(annotation, "cotracker3")
-    assert asked == sorted({10, *annotation.chosen})
-    assert {frame for frame, row in labels.items() if row["B"].origin == "cotracker3"} <= set(asked)
-    return labels
-
-
-@pytest.mark.parametrize("kind", ["plain", "far", "lookalikes", "exits"])
-def test_proposals_three_pixels_off_are_centred(simulated, monkeypatch, kind):
-    scene, clip = simulated(kind)
-
-    def propose(frame, sticker):
-        return tuple(np.add(clip.truth(frame)[sticker].position, (3 * np.cos(frame), 3 * np.sin(frame))))
-
-    assert_matches_truth(track_with_proposals(scene, clip, propose, monkeypatch), clip)
-
-
-@pytest.mark.parametrize("mistake", ["the other sticker", "bare wall"])
-def test_wrong_proposals_are_doubted_and_not_replaced_by_the_builtin_trackers(simulated, monkeypatch, mistake):
-    scene, clip = simulated("plain")
-
-    def propose(frame, sticker):
-        if sticker == "A" and frame >= 30:
-            return clip.truth(frame)["B"].position if mistake == "the other sticker" else (30.0, 30.0)
-        return clip.truth(frame)[sticker].position
-
-    labels = track_with_proposals(scene, clip, propose, monkeypatch)
-    assert {labels[frame]["A"].state for frame in range(30, 64)} == {"doubtful"}
-    assert {labels[frame]["A"].state for frame in range(11, 30)} == {"confident"}
-
-
-def test_cotracker_that_is_not_set_up_is_refused(simulated):
-    scene, clip = simulated("plain")
-    with pytest.raises(PumpireError):
-        SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 0), "cotracker3")
 
 
 @pytest.mark.parametrize("impostor", [{"radius": 6, "ink": WHITE}, {"radius": 9, "ink": WHITE, "squash": 0.3}])

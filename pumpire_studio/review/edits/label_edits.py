@@ -64,7 +64,7 @@ def merge_tracked(annotation: Annotation, tracked: Labels, source: Annotation) -
     """Take what a tracker made of `source`, wherever no person has decided and the anchors are still the same."""
     anchors = {name: source.anchors(name) for name in annotation.stickers}
     followed = {name for name in anchors if anchors[name]}.union(*tracked.values())
-    fresh = {name for name in followed if anchors[name] == annotation.anchors(name)}
+    fresh = {name for name in anchors.keys() & followed if anchors[name] == annotation.anchors(name)}
     labels = {}
     for frame in sorted(annotation.labels.keys() | tracked.keys()):
         old = annotation.labels.get(frame, {})

@@ -154,7 +154,8 @@ class Path:
     def _impostor_cost(self, seed: Detection, length: float = math.inf) -> float:
         """The logarithm of how many other things in a frame would look as good, for as long."""
         return math.log(
-            (self._lookalikes + p.IMPOSTORS * math.exp(seed.mismatch - p.USUAL_MISMATCH)) * (1 + p.FLEETING / length**2)
+            (self._lookalikes + p.IMPOSTORS * math.exp(max(seed.mismatch - p.USUAL_MISMATCH, 0)))
+            * (1 + p.FLEETING / length**2)
         )
 
     def _cost(self, tracklet: Tracklet) -> float:

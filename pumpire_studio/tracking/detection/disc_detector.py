@@ -12,7 +12,15 @@ from pumpire_studio.core.labels import Doubt
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.detection.colour import colour_cost
 from pumpire_studio.tracking.detection.detections import Detection, Gate, distance, distinct
-from pumpire_studio.tracking.detection.discs import DIRECTIONS, USUAL_MARGIN, Disc, Window, fit_disc, radii
+from pumpire_studio.tracking.detection.discs import (
+    DIRECTIONS,
+    SMALLEST_RADIUS,
+    USUAL_MARGIN,
+    Disc,
+    Window,
+    fit_disc,
+    radii,
+)
 from pumpire_studio.tracking.detection.searching import SearchArea
 from pumpire_studio.tracking.detection.snapping import disc_under
 from pumpire_studio.tracking.parameters import CONCEIVABLE, CONVINCING, GATE, LARGEST_SIGMA_PX
@@ -49,7 +57,9 @@ class DiscDetector:
         return [detection for detection in found if gate.sigmas(detection.position) < GATE]
 
     def shows_trace(self, gate: Gate, like: Detection) -> bool:
-        """Whether there is a spot of its ink, as thin as a sticker seen edge-on."""
+        """Whether there is a spot of its ink, or it would be too small or thin to leave one."""
+        if radii(gate.axes)[1] < SMALLEST_RADIUS:
+            return True
         pixels = SearchArea(self._recording, gate._replace(covariance=gate.covariance / 4), 1).pixels
         ink, _, surround = like.template
         return bool(pixels.size and np.linalg.norm(pixels - ink, axis=-1).min() < 0.3 * distance(ink, surround))

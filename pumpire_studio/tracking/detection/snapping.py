@@ -10,7 +10,7 @@ from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.tracking.detection.discs import DIRECTIONS, LARGEST_RADIUS, SMALLEST_RADIUS, Disc, Window, fit_disc
 
 _COLOUR_TOLERANCES = (14, 24, 38, 56, 80, 115)
-_CLICK_SLIP_PX = 0.7
+_CLICK_SLIP_PX, _SPECK_PX = 0.7, 3.0
 
 _Ellipse = tuple[np.ndarray, np.ndarray]
 """Its centre and axes."""
@@ -93,4 +93,8 @@ def is_round(disc: Disc) -> bool:
     longer, shorter = disc.radii
     # A sliver is as likely to be the halo that sharpening leaves along an edge, unless it is very clean.
     allowed = 2 if shorter > min(2.2, 0.7 * longer) else 1.2
+    # Sharpening leaves a bright speck in the tip of a corner, which opens on one side into a surface nearly as bright.
+    steps = np.linalg.norm(disc.border - disc.ink, axis=1)
+    if longer < _SPECK_PX and np.sort(steps)[1] < 0.4 * disc.contrast:
+        return False
     return _blemishes(disc) < allowed and longer >= SMALLEST_RADIUS and shorter > longer / 4 and disc.contrast > 25

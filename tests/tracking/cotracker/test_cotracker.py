@@ -104,3 +104,14 @@ def test_it_says_why_it_cannot_run(recording, tmp_path, monkeypatch):
     monkeypatch.setenv("PUMPIRE_COTRACKER_DIR", str(tmp_path))
     with pytest.raises(PumpireError, match="setup-cotracker"):
         CoTracker3(recording)
+
+
+@pytest.mark.parametrize("fault", ["CUDA error: no kernel image is available", "MPS backend out of memory"])
+def test_a_gpu_that_fails_is_explained_with_the_way_to_the_processor(tracker, monkeypatch, fault):
+    def fail(*arguments):
+        raise RuntimeError(fault)
+
+    monkeypatch.setenv("PUMPIRE_DEVICE", "cuda")
+    monkeypatch.setattr("pumpire_studio.tracking.cotracker.propagator._load", fail)
+    with pytest.raises(PumpireError, match="PUMPIRE_DEVICE=cpu"):
+        tracker.propose((0, 1), {"A": {0: (50, 50)}}, silent)

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pumpire_studio import track_scene
+from pumpire_studio.core.labels import SHEET_INKS
+from pumpire_studio.review.propagation import NeedsClick
+from pumpire_studio.scenes.scene import Scene, create_scene
+from pumpire_studio.simulation.simulator import SimulatedClip
+from pumpire_studio.tracking.scene_tracker import SceneTracker
+from tests.tracking.support import WHITE, backdrop, error, paint, painted_scene
+
+RED, BLUE = SHEET_INKS.values()
+PAIR = [((100, 120), 6, RED), ((200, 130), 6, BLUE)]
+
+
+def found_in(folder, discs, depth_mm):
+    """At 500 mm, a radius of 6 px is a diameter of 20 mm."""
+    images = [backdrop((2 * frame, 0)) for frame in range(8)]
+    for frame, image in enumerate(images):
+        for (u, v), radius, ink in discs:
+            paint(image, (u + 2 * frame, v), radius, ink)
+    with painted_scene(folder / "scene", images, depth_mm) as scene:
+        return SceneTracker(scene.recording).track(scene.annotation)
+
+
+@pytest.mark.parametrize(
+    ("others", "depth_mm"),
+    [([], 500), ([], 1000), ([], 0), ([((150, 60), 18, RED), ((150, 190), 12, BLUE), ((60, 60), 6, WHITE)], 500)],
+    ids=["20 mm", "40 mm", "no depth", "among other sizes and colours"],
+)
+def test_red_is_a_and_blue_is_b(tmp_path, others, depth_mm):
+    labels = found_in(tmp_path, PAIR + others, depth_mm)
+    assert list(labels) == list(range(8))
+    for frame, row in labels.items():
+        assert {(label.origin, label.state) for label in row.values()} == {("found", "confident")}
+        assert max(error(row["A"], (100 + 2 * frame, 120)), error(row["B"], (200 + 2 * frame, 130))) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("discs", "depth_mm", "reason"),
+    [
+        ([], 500, "No red"),
+        (PAIR[:1], 500, "No blue"),
+        (PAIR, 1600, "No red"),
+        ([*PAIR, ((150, 60), 6, BLUE)], 500, "Several blue"),
+        ([PAIR[0], ((200, 130), 12, BLUE)], 500, "differ in size"),
+    ],
+)
+def test_it_asks_for_a_click_and_does_not_guess(tmp_path, discs, depth_mm, reason):
+    with pytest.raises(NeedsClick, match=reason):
+        found_in(tmp_path, discs, depth_mm)
+
+
+@pytest.mark.slow
+def test_found_labels_owe_nothing_to_depth_and_outlast_a_correction_of_the_other_sticker(tmp_path):
+    clip = SimulatedClip("glass", 3, 20, 480, 270, sticker_mm=40)
+    frames = list(clip)
+    create_scene(tmp_path / "with", clip.info, frames)
+    create_scene(
+        tmp_path / "without", clip.info, [replace(frame, depth=np.zeros_like(frame.depth)) for frame in frames]
+    )
+    found = track_scene(tmp_path / "with")
+    assert found.labels == track_scene(tmp_path / "without").labels
+    assert (
+        max(error(found.label(f, name), true.position) for f in range(20) for name, true in clip.truth(f).items()) < 1
+    )
+
+    corrected = track_scene(tmp_path / "with", 5, {"A": clip.truth(5)["A"].position})
+    assert [row["B"] for row in corrected.labels.values()] == [row["B"] for row in found.labels.values()]
+    assert (corrected.label(5, "A").origin, corrected.label(6, "A").origin) == ("snapped", "builtin")
+    with Scene(tmp_path / "with") as scene:
+        assert scene.annotation.label(5, "A").tracked_position == found.position(5, "A")
