@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.commands import timed_command
-from benchmarks.figures import Figure, report
-from benchmarks.scenes import copies
+from benchmarks.figures import Figure, report, timed_command
+from benchmarks.scenes import retakes
 from pumpire_studio.simulation.simulator import SimulatedClip
 from tests.clips import first_clicks, plain_folder, tracked_scene
 
@@ -29,7 +28,7 @@ def _on_one_scene(scratch: Path, frames: int) -> Costs:
 
 
 def _on_a_workspace(scratch: Path, scene: Path, scenes: int) -> Costs:
-    workspace, release = copies(scene, scratch / "work", scenes), scratch / "release"
+    workspace, release = retakes(scene, scratch / "work", scenes), scratch / "release"
     depth_files = ("--files", release / "scenes/{scene}/depth/{frame:06d}.png", "--depth-scale", 0.001)
     as_completion = ("--name", "copy", "--task", "completion", "--sampled")
     commands = {

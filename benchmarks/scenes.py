@@ -2,16 +2,17 @@
 
 import os
 import shutil
+import uuid
 from functools import partial
 from pathlib import Path
 
 from pumpire_studio.core.annotation import Annotation, Approval, Pair
 from pumpire_studio.core.labels import Label
 from pumpire_studio.review.checks.assessment import run_checks
+from pumpire_studio.scenes.cache import CACHE_FOLDER
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import SimulatedClip
 
-SCENES = 24
 WORKSPACE_KINDS = ("plain", "glass", "textureless")
 
 
@@ -22,22 +23,28 @@ def copies(scene: Path, workspace: Path, count: int) -> Path:
     return workspace
 
 
+def retakes(scene: Path, workspace: Path, count: int) -> Path:
+    """Its chosen frames as so many recordings, since a release leaves copies out."""
+    with Scene(scene) as source:
+        frames = [source.recording.original(number) for number in source.annotation.chosen]
+        for index in range(count):
+            info, folder = source.recording.info.but(recording_id=uuid.uuid4().hex), workspace / f"scene-{index}"
+            create_scene(folder, info, frames, lambda blank: source.annotation.but(recording_id=blank.recording_id))
+            shutil.copytree(scene / CACHE_FOLDER, folder / CACHE_FOLDER)
+    return workspace
+
+
 def clip_for(index: int) -> SimulatedClip:
     return SimulatedClip(WORKSPACE_KINDS[index % len(WORKSPACE_KINDS)], seed=index % len(WORKSPACE_KINDS), frames=64)
 
 
 def make_workspace(folder: Path, scenes: int) -> Path:
-    """Approved scenes with true labels. To spare the disk, those past the first three share their frames' files."""
+    """Approved scenes with true labels, already reconstructed."""
     for index in range(scenes):
-        if index < len(WORKSPACE_KINDS):
-            clip = clip_for(index)
-            create_scene(folder / f"scene-{index}", clip.info, clip, partial(_true_labels, clip))
-            with Scene(folder / f"scene-{index}") as scene:
-                run_checks(scene.recording, scene.annotation)  # as approval does, which caches the camera's motion
-        else:
-            shutil.copytree(
-                folder / f"scene-{index % len(WORKSPACE_KINDS)}", folder / f"scene-{index}", copy_function=os.link
-            )
+        clip = clip_for(index)
+        create_scene(folder / f"scene-{index}", clip.info, clip, partial(_true_labels, clip))
+        with Scene(folder / f"scene-{index}") as scene:
+            run_checks(scene.recording, scene.annotation)  # as approval does
     return folder
 
 

@@ -16,8 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.commands import timed_command
-from benchmarks.figures import Figure, report, seconds
+from benchmarks.figures import Figure, report, seconds, timed_command
 from pumpire_studio.release.checksums import CHECKSUMS_FILE
 from pumpire_studio.simulation.simulator import SimulatedClip
 from tests.scoring.simulated import exact_landmarks, release_landmarks, repeat_scene, true_release

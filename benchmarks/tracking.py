@@ -10,8 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.commands import timed_command
-from benchmarks.figures import Figure, report, seconds
+from benchmarks.figures import Figure, report, seconds, timed_command
 from pumpire_studio.core.annotation import Annotation
 from pumpire_studio.core.camera import Point
 from pumpire_studio.core.labels import Label, Labels

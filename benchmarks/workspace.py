@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.commands import timed_command
-from benchmarks.figures import Figure, report, seconds
+from benchmarks.figures import Figure, report, seconds, timed_command
 from benchmarks.scenes import copies
 from pumpire_studio import Scene, export_release, import_scene
 from pumpire_studio.scenes.checksums import checksum
