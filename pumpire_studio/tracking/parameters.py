@@ -11,6 +11,8 @@ CONCEIVABLE = 11.0
 """Nearly every chance blob has a mismatch over this."""
 LARGEST_SIGMA_PX = 0.5
 """A centre that is measured less surely is doubted."""
+LEAST_RADIUS_PX = 2.5
+"""A smaller disc may be in view and not be detected."""
 SMEARED_RATIO = 1.6
 """Of an edge's width to that in the sticker's sharper frames."""
 
@@ -56,7 +58,7 @@ IMPOSTORS = 0.04
 """How many things in a frame pass for the sticker perfectly, besides the look-alikes that were counted."""
 FLEETING = 40.0
 """How many times commoner a false tracklet of one frame is than a lasting one."""
-COVERED, LONGEST_COVERED = 0.1, 2.0
+COVERED, LONGEST_COVERED = 0.1, 1.0
 """For each frame in which the sticker is unseen, and at most for those of one tracklet."""
 PROPOSED = 10.0
 """The evidence of a propagator that agrees with a whole tracklet."""
@@ -84,7 +86,7 @@ COVERING_ONSET = 3.0
 # Finding the sheet's stickers
 SHEET_FRAMES = 8
 """How many frames are searched for them."""
-SHEET_LEAST_RADIUS_PX, SHEET_ROUGHNESS_PX = 2.5, 0.2
+SHEET_ROUGHNESS_PX = 0.2
 SHEET_SIZE_TOLERANCE = 0.2
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""

@@ -19,6 +19,7 @@ _SHIFTS = np.arange(-2, 3)
 _REACH = 4  # pixels to either side of an edge
 _FAINTEST_EDGE, _BURNT = 8, 250  # grey levels
 _LEAST_COHERENCE = 0.85
+_TEXTURE_ERROR, _EDGE_ERROR = 0.06, 1.5  # pixels: what a scene's own edges share, and what each adds
 _FEWEST_EDGES, _MOST_EDGES = 5, 10000  # grey footage has no lag to measure
 
 
@@ -31,8 +32,21 @@ def chroma_lag(recording: Recording) -> float:
 
 
 def lag_in(rows: np.ndarray) -> float:
-    """The median shift that best aligns the two, over the edges where colour changes in step with brightness."""
-    smooth = cv2.GaussianBlur(cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb).astype(np.float32), (5, 1), 0)
+    """The measured lag, moved by up to its own error towards the one that sampling gives: none, or half a pixel."""
+    planes = cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb).astype(np.float32)
+    measured, edges = _measure(rows, planes)
+    if edges < _FEWEST_EDGES:
+        return 0.0
+    steps = np.square(np.diff(planes[::4, :, 1:], axis=1))
+    is_repeated = steps[:, ::2].sum() < steps[:, 1::2].sum() / 2
+    usual = 0.5 * (measured > (0.1 if is_repeated else 0.35))
+    error = _TEXTURE_ERROR + _EDGE_ERROR / edges**0.5
+    return float(np.clip(np.clip(usual, measured - error, measured + error), -1, 1))
+
+
+def _measure(rows: np.ndarray, planes: np.ndarray) -> tuple[float, int]:
+    """The median shift that aligns colour with brightness where they change in step, and at how many edges."""
+    smooth = cv2.GaussianBlur(planes, (5, 1), 0)
     slopes = cv2.Sobel(smooth, -1, 1, 0, ksize=1).reshape(-1, 3)
     strength = np.abs(slopes[:, 0])
     is_edge = (strength > _FAINTEST_EDGE) & (strength == cv2.dilate(strength[None], np.ones((1, 7)))[0])
@@ -50,9 +64,8 @@ def lag_in(rows: np.ndarray) -> float:
     colourfulness, rising = energy[usable, 2] / np.square(luma[usable]).sum(axis=1), luma[usable, _REACH] > 0
     # Gamma moves the two kinds of edge in opposite ways, and least where the colour changes most.
     kinds = [lags[kind][np.argsort(colourfulness[kind])[kind.sum() // 2 :]] for kind in (rising, ~rising)]
-    if min(map(len, kinds)) < _FEWEST_EDGES:
-        return 0.0
-    return float(np.clip(np.mean([np.median(kind) for kind in kinds]), -1, 1))
+    count = min(map(len, kinds))
+    return float(np.mean([np.median(kind) for kind in kinds])) if count else 0, count
 
 
 def without_lag(pixels: np.ndarray, lag: float) -> np.ndarray:

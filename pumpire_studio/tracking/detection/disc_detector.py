@@ -14,7 +14,6 @@ from pumpire_studio.tracking.detection.colour import colour_cost
 from pumpire_studio.tracking.detection.detections import Detection, Gate, distance, distinct
 from pumpire_studio.tracking.detection.discs import (
     DIRECTIONS,
-    SMALLEST_RADIUS,
     USUAL_MARGIN,
     Disc,
     Window,
@@ -23,7 +22,7 @@ from pumpire_studio.tracking.detection.discs import (
 )
 from pumpire_studio.tracking.detection.searching import SearchArea
 from pumpire_studio.tracking.detection.snapping import disc_under
-from pumpire_studio.tracking.parameters import CONCEIVABLE, CONVINCING, GATE, LARGEST_SIGMA_PX
+from pumpire_studio.tracking.parameters import CONCEIVABLE, CONVINCING, GATE, LARGEST_SIGMA_PX, LEAST_RADIUS_PX
 
 _MOST_PEAKS, _MOST_FITS = 800, 12
 _FAINTEST_BLOB, _FAINTEST_MARK = 10, 60  # grey levels
@@ -58,7 +57,7 @@ class DiscDetector:
 
     def shows_trace(self, gate: Gate, like: Detection) -> bool:
         """Whether there is a spot of its ink, or it would be too small or thin to leave one."""
-        if radii(gate.axes)[1] < SMALLEST_RADIUS:
+        if radii(gate.axes)[1] < LEAST_RADIUS_PX:
             return True
         pixels = SearchArea(self._recording, gate._replace(covariance=gate.covariance / 4), 1).pixels
         ink, _, surround = like.template

@@ -20,7 +20,7 @@ _UNIT = 4.0  # pixels in the anchor frame: a detection's `axes` outline a circle
 _GRID = np.stack(np.meshgrid(*[np.arange(-_HALF, _HALF + 1) / _UNIT] * 2), axis=-1)
 _WIDE, _NARROW = (np.exp(-np.square(_GRID * _UNIT / sigma).sum(axis=-1) / 2).ravel() for sigma in (8, 4))
 _WIDE, _NARROW = _WIDE / _WIDE.sum(), _NARROW / _NARROW.sum()
-_BLURS = (0, 0.9, -0.9, 1.5, -1.5, 2.3, -2.3)  # of the template; below zero, of the frame
+_BLURS = (0, 0.8, -0.8, 1.3, -1.3, 1.8, -1.8, 2.5, -2.5)  # of the template; below zero, of the frame
 _MOST_FITS = 12
 _GREATEST_ZOOM = 2.0  # magnifies the error of the click too
 _SAME, _SIMILAR = 0.88, 0.65  # correlations

@@ -10,7 +10,7 @@ from pumpire_studio.tracking.detection.snapping import is_round
 _LEADS = (0.15, 0.3, 0.45)  # of the ink's strongest channel over the next, as a share of it
 _DARK = 20  # grey levels, below which a colour is mostly noise
 _HUE_TOLERANCE_DEG = 20  # printers and white balance
-_LEAST_SATURATION = 0.55
+_LEAST_SATURATION = 0.62
 _LEAST_FILL = 0.5  # of its box; a slanted ellipse fills less than a circle's 0.79
 _MOST_FITS = 12
 
