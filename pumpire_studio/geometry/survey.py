@@ -14,7 +14,7 @@ from pumpire_studio.geometry.stickers import Sticker, place_sticker, trusted_lab
 from pumpire_studio.scenes.recording import Recording
 
 _LOOSEST_LENGTH = 0.02
-_LEAST_POSED = 0.8
+_LEAST_POSED = 0.6
 
 
 @dataclass(frozen=True)

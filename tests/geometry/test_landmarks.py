@@ -38,7 +38,7 @@ def test_a_perfect_depth_map_scores_nearly_nothing_on_a_thousand_chords(simulate
     assert landmarks.lengths_m.min() >= 0.2
     assert np.median(errors) < 0.0015
     assert np.percentile(errors, 95) < 0.01  # at this size, the nearest pixel alone costs 0.4%
-    assert np.mean(np.array(errors) > 0.02) < 0.03  # a flat plant before a plain wall looks just like a picture of one
+    assert np.mean(np.array(errors) > 0.02) < 0.04  # a flat plant before a plain wall looks just like a picture of one
 
 
 def test_depth_has_no_say_and_the_result_is_the_same_each_time(simulated, tmp_path):

@@ -206,7 +206,7 @@ def _centred(image: np.ndarray) -> np.ndarray:
 
     Only then does a match say that the centre's own pixel lies on the patch's plane, and not on something blank behind.
     """
-    energy = sum(np.square(cv2.Sobel(image, cv2.CV_32F, *order)) for order in ((1, 0), (0, 1)))
+    energy = np.square(cv2.Sobel(image, cv2.CV_32F, 1, 0)) + np.square(cv2.Sobel(image, cv2.CV_32F, 0, 1))
     centre, quadrant, whole = (cv2.blur(energy, (side, side)) for side in (3, REACH - 3, SIDE - 2))
     reach = REACH // 2 + 1
     padded, span = np.pad(quadrant, reach), 2 * reach

@@ -29,7 +29,7 @@ def geometry_checks(geometry: Survey, annotation: Annotation) -> Iterator[Check]
             yield Check("motion-mismatch", "warning", message, frames, labels=[(frame, name) for frame in frames])
     yield from _depth_checks(geometry.sensor, annotation)
     if unplaced := geometry.unplaced:
-        frames = () if len(unplaced) == len(annotation.chosen) else unplaced
+        frames = [] if len(unplaced) == len(annotation.chosen) else unplaced
         message = (
             f"The images give no geometry in {listed(frames)}, so the labels there are not checked against it."
             if frames
