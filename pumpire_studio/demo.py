@@ -18,7 +18,6 @@ from pumpire_studio.simulation.simulator import SimulatedClip
 
 # Fewer and smaller frames than a real recording's, so that the demo takes under 1 GB of disk.
 _FRAMES, _WIDTH, _HEIGHT = 96, 960, 540
-_WHICH_TO_CLICK = "A is the left red disc on the cardboard box, and B the upper blue one on the white speaker."
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,12 @@ class _DemoScene:
     name: str
     kind: str
     surfaces: tuple[str, ...] = ()
-    clicked: bool = True
-    notes: str = ""
+    tracked: bool = True
+    """If not, its stickers are not the sheet's, so that it waits for a click."""
 
 
 _SCENES = (
-    _DemoScene("click me", "lookalikes", clicked=False, notes=_WHICH_TO_CLICK),
+    _DemoScene("click me", "oblique", tracked=False),
     _DemoScene("desk", "plain"),
     _DemoScene("glass pane", "glass", ("transparent",)),
 )
@@ -52,11 +51,11 @@ def make_demo(workspace: Path | str, progress: Progress = silent) -> Path:
 
 
 def _make_scene(folder: Path, scene: _DemoScene, seed: int, progress: Progress) -> None:
-    clip = SimulatedClip(scene.kind, seed, _FRAMES, _WIDTH, _HEIGHT)
+    clip = SimulatedClip(scene.kind, seed, _FRAMES, _WIDTH, _HEIGHT, on_sheet=scene.tracked)
     create_scene(folder, clip.info, map(clip.frame, counted(range(_FRAMES), f"Filming “{scene.name}”", progress)))
     # Nobody can hold a tape to a simulated scene, so even the one left to click has its length.
-    set_scene(folder, f"{clip.length_m:.4f} m", environment="indoor", surfaces=scene.surfaces, notes=scene.notes)
-    if scene.clicked:
+    set_scene(folder, f"{clip.length_m:.4f} m", environment="indoor", surfaces=scene.surfaces)
+    if scene.tracked:
         track_scene(folder, progress=progress)
         approve_scene(folder, progress=progress)
 

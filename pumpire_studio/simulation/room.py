@@ -13,6 +13,7 @@ from pumpire_studio.simulation.textures import INK, PAPER, Painter, Sheet
 
 RIGHT, AWAY, UP = np.eye(3)
 _WALL_Y, _DESK_FRONT_Y, _FLOOR_Z = 0.4, -0.9, -0.74
+_OTHER_INK = (12, 170, 72)
 _LIGHT = np.array([-0.45, -0.65, 0.6])
 
 
@@ -54,7 +55,8 @@ KINDS = {
 class Room:
     """The desk's top is z = 0. Panels are listed from far to near, and none of them covers a sticker."""
 
-    def __init__(self, kind: Kind, painter: Painter, sticker_radius: float) -> None:
+    def __init__(self, kind: Kind, painter: Painter, sticker_radius: float, on_sheet: bool) -> None:
+        self._inks = list(SHEET_INKS.values()) if on_sheet else [_OTHER_INK] * 2
         self._painter, self._radius = painter, sticker_radius
         self._half_width = 0.9 + 1.1 * kind.distance_m[1]
         self._wall_top = 0.45 + 0.35 * kind.distance_m[1]
@@ -177,9 +179,8 @@ class Room:
         return self._pair([a + gap * RIGHT, b - gap * UP]) + self._pair([(-0.25, _WALL_Y, 0.22), (0.06, _WALL_Y, 0.27)])
 
     def _pair(self, centres: ArrayLike, down: np.ndarray = -UP) -> list[Sticker]:
-        """A red sticker and a blue one."""
         planes = (Plane(centre, self._radius * RIGHT, self._radius * down) for centre in np.array(centres))
-        return [Sticker(plane, ink) for plane, ink in zip(planes, SHEET_INKS.values(), strict=True)]
+        return [Sticker(plane, ink) for plane, ink in zip(planes, self._inks, strict=True)]
 
     def _passing(self, kind: Kind) -> Panel | None:
         if kind.passing is None:

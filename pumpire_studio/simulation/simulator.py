@@ -41,7 +41,7 @@ class SimulatedClip:
 
     A clip of 64 to 256 frames spans one whole take, with frames further apart the fewer they are.
     In an image under 800 pixels wide the stickers are enlarged, to stay several pixels in radius, unless `sticker_mm`
-    gives their diameter. They are the printed sheet's: A is red and B is blue.
+    gives their diameter. They are the printed sheet's: A is red and B is blue, or both green if not `on_sheet`.
     `tilt` is how far the aim swings up and down, in radians.
     """
 
@@ -54,6 +54,7 @@ class SimulatedClip:
         height: int = 720,
         sticker_mm: float | None = None,
         tilt: float = 0.08,
+        on_sheet: bool = True,
     ) -> None:
         if kind not in KINDS:
             raise PumpireError(f"There is no simulated scene called {kind!r}; choose from {', '.join(KINDS)}.")
@@ -67,7 +68,9 @@ class SimulatedClip:
         rng = np.random.default_rng(seed)
         self._phases = rng.uniform(0, 2 * np.pi, (3, len(_PERIODS_S)))
         painter = Painter(rng, texels_per_m=focal / max(sum(self._kind.distance_m) / 2, 0.6))
-        self._room = Room(self._kind, painter, sticker_radius=(sticker_mm or 20 * max(1, 800 / width)) / 2000)
+        self._room = Room(
+            self._kind, painter, sticker_radius=(sticker_mm or 20 * max(1, 800 / width)) / 2000, on_sheet=on_sheet
+        )
         self._a, self._b = (sticker.plane.origin for sticker in self._room.stickers.values())
         self.length_m = float(np.linalg.norm(self._a - self._b))
 

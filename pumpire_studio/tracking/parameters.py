@@ -2,9 +2,9 @@
 
 # Detections
 CONVINCING = 6.0
-"""Nearly every view of a sticker has a mismatch under this. Only such a detection starts or ends a tracklet."""
+"""Nearly every view of a sticker has a mismatch under this. A tracklet ends at such a detection."""
 USUAL_MISMATCH, RECOGNISED = 1.5, 4.5
-"""After a gap, a tracklet is doubted unless one of its detections matches the sticker better than the second."""
+"""After a gap, only a detection with a mismatch under the second starts a tracklet."""
 CHANGED = 8.0
 """A detection inside a tracklet is doubted if its mismatch is over this."""
 CONCEIVABLE = 11.0
@@ -67,8 +67,8 @@ MEMORY = 24
 """How many of a tracklet's detections its end predicts from."""
 PATIENCE = 3
 """How many unconvincing detections in a row a tracklet may hold."""
-LINKS = 4
-"""How many of the next tracklets each may be linked to."""
+SEARCH_ROUNDS = 8
+"""A search from an end gives up after finding the sticker, and failing to be sure of it, this many times."""
 WIDE_SEARCH_EVERY = 4
 """Frames. A tracklet that is found is followed back through those in between."""
 
@@ -76,6 +76,8 @@ WIDE_SEARCH_EVERY = 4
 OUTLINE_SPAN = (48, 10)
 """Over how many frames to either side an outline is fitted, with poses and without."""
 OUTLINE_SIGMA_PX, OUTLINE_SIGMA_SHARE = 0.15, 0.015
+GROSS_SHORTFALL = 0.15
+"""As a share of the radius."""
 NEW_COLOUR = 65
 """Grey levels of change, on one side of a sticker, that suggest something in front."""
 COVERING_ODDS, SUREST_COVERING = 3.0, 20.0

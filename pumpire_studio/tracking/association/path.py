@@ -1,20 +1,23 @@
 """The best path of one sticker through a whole take, and by what margin it is the best.
 
 This is tracklet association as a shortest path (Huang, Wu and Nevatia, 2008; Zhang, Li and Nevatia, 2008). In each
-frame the path is at a detection, or the sticker is unseen; in an anchor's frame it is at the anchor. Tracklets are
-gathered as the path needs them: each loose end of it, or of a close rival, is searched from, until none is left.
+frame the path is at a detection, or the sticker is unseen; in an anchor's frame it is at the anchor.
+
+The graph grows outwards from the anchors. A tracklet is trusted once the best path takes it by a clear margin, and
+only a trusted one is searched from or vouches for a link. That two impostors follow on well from each other says
+nothing of the sticker.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, product, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from pumpire_studio.tracking import parameters as p
-from pumpire_studio.tracking.association.prediction import State
+from pumpire_studio.tracking.association.prediction import Forecast, State
 from pumpire_studio.tracking.association.shortest_path import Edge, min_marginals
 from pumpire_studio.tracking.association.tracklets import DIRECTIONS, End, Tracklet, Tracklets
 from pumpire_studio.tracking.detection.detections import Detection, Gate, distance
@@ -32,6 +35,11 @@ class Choice(NamedTuple):
     margin: float
 
 
+class _Seed(NamedTuple):
+    cost: float
+    state: State
+
+
 class Path:
     def __init__(self, tracklets: Tracklets, anchors: Sequence[Detection]) -> None:
         """Follows the anchors, the clearest first, so that the order in which they were given does not matter."""
@@ -47,6 +55,8 @@ class Path:
         self.proposed: dict[int, Detection | None] = {}
         """What each visible proposal centres on, if anything."""
         self._taken: dict[int, list[Detection]] = {}
+        self._trusted: list[Tracklet] = []
+        self._settled: dict[int, Detection] = {}
 
     def solve(self, proposals: Mapping[int, Proposal], taken: Sequence[Detection]) -> dict[int, Choice]:
         """`taken` are other stickers' detections."""
@@ -55,18 +65,32 @@ class Path:
         for frame in sorted(proposals, key=lambda frame: min(abs(frame - anchor) for anchor in self._anchors)):
             if proposals[frame].visible:
                 self.proposed[frame] = self._centre_proposal(frame, np.array(proposals[frame].position))
-        searched: set[End] = set()
+        searches: list[Iterator[list[_Seed]]] = []
         while True:
             choices = self._choose()
-            likely = (each for best, rival, margin in choices.values() for each in (best, margin < p.MARGIN and rival))
-            on_path = dict.fromkeys(self.tracklets.owners[detection] for detection in likely if detection)
-            loose = [self.tracklets.end_at(tip, way) for tracklet in on_path for way, tip in tracklet.tips.items()]
-            loose = [end for end in loose if end not in searched]
-            if not loose:
+            clear = (best for best, _, margin in choices.values() if best and margin >= p.MARGIN)
+            owners = dict.fromkeys(self.tracklets.owners[detection] for detection in clear)
+            if fresh := [tracklet for tracklet in owners if tracklet not in self._trusted]:
+                searches += (
+                    islice(filter(None, self._search_from(end)), p.SEARCH_ROUNDS) for end in self._trust(fresh, choices)
+                )
+            elif not searches:
                 return choices
-            for end in loose:
-                self._search_from(end)
-            searched.update(loose)
+            while searches:
+                if (seeds := next(searches[0], None)) is None:
+                    searches.pop(0)
+                elif self._follow(seeds):
+                    break
+
+    def _trust(self, fresh: list[Tracklet], choices: dict[int, Choice]) -> list[End]:
+        """Their ends now predict from all that is trusted behind them."""
+        self._trusted += fresh
+        self._settled |= {
+            frame: best for frame, (best, _, _) in choices.items() if best and self.tracklets.owners[best] in fresh
+        }
+        path = [self._settled.get(frame) for frame in self._frames]
+        tips = ((tip, way) for tracklet in fresh for way, tip in tracklet.tips.items() if tip in path)
+        return [self.tracklets.end_at(tip, way, path[self._places[tip.frame] :: -way][::-1]) for tip, way in tips]
 
     def _centre_proposal(self, frame: int, position: np.ndarray) -> Detection | None:
         tracklets, covariance = self.tracklets, p.PROPOSAL_SIGMA_PX**2 * np.eye(2)
@@ -80,48 +104,62 @@ class Path:
             return None
         return tracklets.known(best) or tracklets.grow(tracklets.predictor.start(best)).seed
 
-    def _search_from(self, end: End) -> None:
-        """Look beyond an end until the sticker turns up where it should, or else look everywhere; follow the likely."""
-        tracklets, origin = self.tracklets, end.tip
-        settled = {detection.frame for detection in (*self.anchored, *tracklets.owners[origin].detections)}
-        beyond = self._frames[self._places[origin.frame] :: end.direction][1:]
-        frames = list(takewhile(lambda frame: frame not in self._anchors, beyond))
-        seeds: list[tuple[float, State]] = []
+    def _search_from(self, end: End) -> Iterator[list[_Seed]]:
+        """What turns up beyond an end: first where it should and then anywhere, until the gap there has closed."""
+        beyond = self._frames[self._places[end.tip.frame] :: end.direction][1:]
 
-        def turns_up(frame: int, gates: Iterable[Gate]) -> bool:
-            forecast = end.forecast(frame)
-            expected = list(forecast.gates.values()) if frame == frames[0] else [forecast.gate]
-            found = [known for known in tracklets.by_frame[frame] if forecast.gate.sigmas(known.position) < 2]
-            for gate in gates:
-                found = found or [
-                    each
-                    for each in tracklets.detect(gate, end.state.like)
-                    if each.convincing and not self._is_taken(each)
-                ]
-            for detection in found:
-                cost = min(tracklets.link_cost((forecast, detection)), p.LOST) + self._impostor_cost(detection)
-                is_next = frame == frames[0] and self._is_rare  # among look-alikes, this step may be a hop
-                seeds.append((cost, forecast.updated(detection) if is_next else tracklets.predictor.start(detection)))
-            good = [each for each in found if each.mismatch < p.CONVINCING / 2 or each in tracklets.owners]
-            return any(gate.sigmas(detection.position) < 2 for detection in good for gate in expected)
+        def gap() -> list[int]:
+            return list(takewhile(lambda frame: frame not in self._settled, beyond))
 
+        seeds: list[_Seed] = []
+        frames = gap()
         for index, frame in enumerate(frames):
-            gate = end.forecast(frame).gate
-            gates = sorted(end.forecast(frame).gates.values(), key=lambda each: each.spread) if index == 0 else [gate]
-            if turns_up(frame, gates if index % p.WIDE_SEARCH_EVERY == 0 or not self.is_vague(gate) else []):
-                frames = frames[:index] if self.is_vague(gate) else []
+            forecast = end.forecast(frame)
+            gates = sorted(forecast.gates.values(), key=lambda gate: gate.spread)[: 1 if index else None]
+            if index % p.WIDE_SEARCH_EVERY == 0 or not self.is_vague(gates[0]):
+                found = self._seeds(forecast, gates, is_next=index == 0)
+                seeds += found
+                if any(gate.sigmas(seed.state.detection.position) < 2 for seed in found for gate in gates):
+                    yield seeds
+                    seeds = []
+                    if gap() != frames:
+                        break
+        yield seeds
+        if len(frames := gap()) < len(beyond):
+            gate = end.forecast(closing := beyond[len(frames)]).gate
+            if gate.sigmas(self._settled[closing].position) < p.GATE and not self.is_vague(gate):
+                return
+        for index, frame in list(enumerate(frames))[:: p.WIDE_SEARCH_EVERY]:
+            gate = (forecast := end.forecast(frame)).gate.widened
+            if frame in gap() and (index == 0 or self._may_be_inside(gate)):
+                yield self._seeds(forecast, [self._everywhere(gate) if self._is_rare else gate], is_next=index == 0)
+
+    def _seeds(self, forecast: Forecast, gates: list[Gate], is_next: bool) -> list[_Seed]:
+        """The new things that pass for the sticker, in the first of the gates that holds any such thing."""
+        tracklets = self.tracklets
+        for gate in gates:
+            found = tracklets.detect(gate, forecast.origin.like)
+            if found := [
+                each for each in found if not each.flaw and each.mismatch < p.RECOGNISED and not self._is_taken(each)
+            ]:
                 break
-        for frame in frames[:: p.WIDE_SEARCH_EVERY]:
-            gate = end.forecast(frame).gate
-            if frame not in settled and (frame == frames[0] or self._may_be_inside(gate.widened)):
-                before = len(seeds)
-                turns_up(frame, [self._everywhere(gate) if self._is_rare else gate.widened])
-                if self._is_rare and any(state.detection.mismatch < p.CONVINCING / 2 for _, state in seeds[before:]):
-                    break
-        cheapest = min((cost for cost, _ in seeds), default=0)
-        for cost, state in sorted(seeds, key=lambda seed: seed[0]):
-            if cost < min(cheapest + p.MARGIN, p.MARGIN) + p.LONGEST_COVERED and not tracklets.known(state.detection):
-                tracklets.grow(state, settled=settled)
+        # Among look-alikes, the step that led here may be a hop, which says nothing of the next one.
+        return [
+            _Seed(
+                min(tracklets.link_cost((forecast, each)), p.LOST) + self._impostor_cost(each),
+                forecast.updated(each) if is_next and self._is_rare else tracklets.predictor.restart(each, forecast),
+            )
+            for each in found
+            if not tracklets.known(each)
+        ]
+
+    def _follow(self, seeds: list[_Seed]) -> bool:
+        """Those that could win, or come within the margin of it. Whether there were any."""
+        known, cheapest = len(self.tracklets.all), min((seed.cost for seed in seeds), default=0)
+        for cost, state in sorted(seeds, key=lambda seed: seed.cost):
+            if cost < min(cheapest, 0) + p.MARGIN + p.LONGEST_COVERED and not self.tracklets.known(state.detection):
+                self.tracklets.grow(state, settled=self._settled)
+        return len(self.tracklets.all) > known
 
     def is_vague(self, gate: Gate) -> bool:
         """Whether a gate covers much of the image."""
@@ -174,17 +212,26 @@ class Path:
         )
 
     def _links(self) -> list[tuple[Detection, Detection, float]]:
-        """From the last detection of each tracklet to the first of the next few."""
-        tracklets, links = self.tracklets, list(self.tracklets.joins)
-        firsts, lasts = ([each.tips[way] for each in tracklets.all if way in each.tips] for way in DIRECTIONS)
-        firsts.sort(key=lambda first: first.frame)
-        for last in lasts:
-            for first in [first for first in firsts if first.frame > last.frame][: p.LINKS]:
-                onwards, back = (
-                    tracklets.end_at(last, 1).forecast(first.frame),
-                    tracklets.end_at(first, -1).forecast(last.frame),
+        """From each trusted tracklet to those that follow it up to the next trusted one, and likewise backwards."""
+        tracklets, links = self.tracklets, []
+        for earlier, later, cost in tracklets.joins:
+            is_vouched = any(tracklets.owners[each] in self._trusted for each in (earlier, later))
+            links.append((earlier, later, cost if is_vouched else max(cost, 0)))
+        for own, way in product(self._trusted, DIRECTIONS):
+            if not (tip := own.tips.get(way)):
+                continue
+            facing = (other.tips[-way] for other in tracklets.all if -way in other.tips)
+            for other in sorted(
+                (each for each in facing if way * (each.frame - tip.frame) > 0), key=lambda each: way * each.frame
+            ):
+                there, back = (
+                    tracklets.end_at(tip, way).forecast(other.frame),
+                    tracklets.end_at(other, -way).forecast(tip.frame),
                 )
-                links.append((last, first, tracklets.link_cost((onwards, first), (back, last))))
+                earlier, later = (tip, other)[::way]
+                links.append((earlier, later, tracklets.link_cost((there, other), (back, tip))))
+                if tracklets.owners[other] in self._trusted:
+                    break
         return links
 
     def _choose(self) -> dict[int, Choice]:

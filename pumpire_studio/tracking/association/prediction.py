@@ -10,7 +10,7 @@ Three models run side by side, and each learns how far off it tends to be (a mul
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -127,6 +127,14 @@ class Predictor:
         return State(
             detection, detection, detection.axes, tuple((self.camera.fx * sigma) ** 2 for sigma in p.FIRST_SIGMA)
         )
+
+    def restart(self, detection: Detection, forecast: Forecast) -> State:
+        """For something near the sticker's predicted place, which is about as far away whatever it is."""
+        state, seen = replace(self.start(detection), slip=forecast.origin.slip), forecast.parallax
+        if seen is None:
+            return state
+        mean = seen.inverse_depth / seen.recession
+        return replace(state, inverse_depth=(mean, seen.variance / seen.recession**2 + (p.SIZE_SLACK * mean) ** 2))
 
     def forecasts(self, state: State, direction: int) -> Iterator[Forecast]:
         """For each frame after the state's if `direction` is 1, or before it if -1."""

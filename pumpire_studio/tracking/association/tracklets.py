@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +29,8 @@ class Tracklet:
 class End:
     """The first or last detection of a tracklet, and what the clear ones near it predict beyond."""
 
-    def __init__(self, tip: Detection, state: State, direction: int, forecasts: Iterator[Forecast]) -> None:
-        self.tip, self.state, self.direction = tip, state, direction
+    def __init__(self, tip: Detection, direction: int, forecasts: Iterator[Forecast]) -> None:
+        self.tip, self.direction = tip, direction
         self._pending, self._made = forecasts, dict[int, Forecast]()
 
     def forecast(self, frame: int) -> Forecast:
@@ -58,19 +58,17 @@ class Tracklets:
     def known(self, detection: Detection) -> Detection | None:
         return next((other for other in self.by_frame[detection.frame] if other.coincides(detection)), None)
 
-    def end_at(self, detection: Detection, direction: int) -> End:
-        """It rests on its own tracklet alone, so that it is an independent test of a link."""
-        if (detection, direction) not in self._ends:
-            detections = self.owners[detection].detections[::direction]
-            detections = detections[: detections.index(detection) + 1][-2 * p.MEMORY :]
+    def end_at(self, tip: Detection, direction: int, history: Sequence[Detection | None] = ()) -> End:
+        """It rests on the `history` that leads up to the tip, frame by frame, or else on the tip's own tracklet."""
+        if history or (tip, direction) not in self._ends:
+            own = self.owners[tip].detections[::direction]
+            recent = [None, *(history or own[: own.index(tip) + 1])[-2 * p.MEMORY :], None]
             # The centre of what is left of a covered disc drifts, and would throw the prediction off.
-            covered = partly_covered([None, *detections[::direction], None], self.predictor)[1:-1][::direction]
-            clear = [each for each, is_covered in zip(detections, covered, strict=True) if not is_covered]
-            state = self.predictor.filtered((clear or detections)[-p.MEMORY :])
-            self._ends[detection, direction] = End(
-                detection, state, direction, self.predictor.forecasts(state, direction)
-            )
-        return self._ends[detection, direction]
+            covered = partly_covered(recent[::direction], self.predictor)[::direction]
+            clear = [each for each, is_covered in zip(recent, covered, strict=True) if each and not is_covered]
+            state = self.predictor.filtered(clear[-p.MEMORY :] or [tip])
+            self._ends[tip, direction] = End(tip, direction, self.predictor.forecasts(state, direction))
+        return self._ends[tip, direction]
 
     def detect(self, gate: Gate, like: Detection) -> list[Detection]:
         self._step()

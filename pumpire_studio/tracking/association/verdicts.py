@@ -11,7 +11,6 @@ from pumpire_studio.core.labels import Doubt
 from pumpire_studio.tracking import parameters as p
 from pumpire_studio.tracking.association.covering import partly_covered
 from pumpire_studio.tracking.association.path import Choice, Path
-from pumpire_studio.tracking.association.tracklets import End
 from pumpire_studio.tracking.detection.detections import Detection
 
 
@@ -24,7 +23,7 @@ class Verdict(NamedTuple):
 
 def verdicts(path: Path, choices: dict[int, Choice], hidden: Collection[int]) -> dict[int, Verdict]:
     """`hidden` are the frames in which a person says that the sticker cannot be seen."""
-    flaws = {frame: _flaw(path, best) for frame, (best, _, _) in choices.items() if best}
+    flaws = {frame: _flaw(best) for frame, (best, _, _) in choices.items() if best}
     clear = [None if flaws.get(frame) or frame in hidden else best for frame, (best, _, _) in choices.items()]
     covered = dict(zip(choices, partly_covered(clear, path.tracklets.predictor), strict=True))
     on_path = [best for best, _, _ in choices.values() if best]
@@ -49,21 +48,16 @@ def verdicts(path: Path, choices: dict[int, Choice], hidden: Collection[int]) ->
     return {frame: judge(frame, *choice) for frame, choice in choices.items()}
 
 
-def _flaw(path: Path, detection: Detection) -> Doubt | None:
-    """A tracklet's detections are compared with one another, so its seed is what ties it to the sticker's look."""
-    tracklet = path.tracklets.owners[detection]
-    is_recognised = (
-        tracklet.seed.mismatch < p.RECOGNISED or tracklet.anchored or tracklet.seed in path.proposed.values()
-    )
-    return detection.flaw or (None if is_recognised and detection.mismatch < p.CHANGED else Doubt.CHANGED)
+def _flaw(detection: Detection) -> Doubt | None:
+    return detection.flaw or (None if detection.mismatch < p.CHANGED else Doubt.CHANGED)
 
 
 def _unseen(path: Path, frame: int, neighbours: list[Detection]) -> Verdict:
     """`hidden` is a claim, made only where the sticker is known to be outside the image or to show no trace."""
     tracklets = path.tracklets
     ends = [tracklets.end_at(neighbour, 1 if frame > neighbour.frame else -1) for neighbour in neighbours]
-    end: End = min(ends, key=lambda end: end.forecast(frame).gate.spread)
-    gate, like = end.forecast(frame).gate, end.state.like
+    forecast = min((end.forecast(frame) for end in ends), key=lambda forecast: forecast.gate.spread)
+    gate, like = forecast.gate, forecast.origin.like
     is_vague = path.is_vague(gate)
     if not is_vague and (found := tracklets.detect(gate, like)):
         return Verdict(found[0], found[0].flaw or Doubt.CHANGED)
