@@ -36,7 +36,8 @@ def track_scene(
 
         def add_anchors(annotation: Annotation) -> Annotation:
             for name in points or {}:  # all go first, so that two stickers can trade places
-                annotation = set_label(annotation, frame or 0, name, None)
+                if (label := annotation.label(frame or 0, name)) and label.by_person:
+                    annotation = set_label(annotation, frame or 0, name, label.but(position=None))
             for edit in clicks:
                 annotation = edit(annotation)
             return annotation

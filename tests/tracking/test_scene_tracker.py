@@ -33,7 +33,8 @@ def assert_matches_truth(labels, clip):
             if true.visible > 0.95:
                 errors.append(error(label, true.position))
                 unsure += label.state != "confident"
-    assert np.median(errors) < 0.1
+    # Seen from very close, perspective moves a disc's centre off that of its ellipse.
+    assert np.median(errors) < (0.3 if clip.truth(0)["A"].radius_px > 12 else 0.1)
     assert np.mean(np.array(errors) < 1) >= 0.99
     assert unsure <= 0.01 * len(errors)
 

@@ -20,7 +20,7 @@ _REACH = 4  # pixels to either side of an edge
 _FAINTEST_EDGE, _BURNT = 8, 250  # grey levels
 _LEAST_COHERENCE = 0.85
 _TEXTURE_ERROR, _EDGE_ERROR = 0.06, 1.5  # pixels: what a scene's own edges share, and what each adds
-_FEWEST_EDGES, _MOST_EDGES = 5, 10000  # grey footage has no lag to measure
+_MOST_EDGES = 10000
 
 
 @lru_cache(maxsize=4)
@@ -35,12 +35,10 @@ def lag_in(rows: np.ndarray) -> float:
     """The measured lag, moved by up to its own error towards the one that sampling gives: none, or half a pixel."""
     planes = cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb).astype(np.float32)
     measured, edges = _measure(rows, planes)
-    if edges < _FEWEST_EDGES:
-        return 0.0
     steps = np.square(np.diff(planes[::4, :, 1:], axis=1))
     is_repeated = steps[:, ::2].sum() < steps[:, 1::2].sum() / 2
-    usual = 0.5 * (measured > (0.1 if is_repeated else 0.35))
-    error = _TEXTURE_ERROR + _EDGE_ERROR / edges**0.5
+    error = _TEXTURE_ERROR + _EDGE_ERROR / max(edges, 1) ** 0.5
+    usual = 0.5 * (measured + error > 0.25 if is_repeated else measured - error / 2 > 0.25)
     return float(np.clip(np.clip(usual, measured - error, measured + error), -1, 1))
 
 
