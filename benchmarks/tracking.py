@@ -1,9 +1,10 @@
-"""The built-in tracker's accuracy and speed on simulated 720p scenes, beside pyramidal Lucas-Kanade."""
+"""The built-in tracker's accuracy and speed on simulated 720p scenes with JPEG and lagging chroma, beside pyramidal Lucas-Kanade."""
 
 import math
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from pumpire_studio.core.camera import Point
 from pumpire_studio.core.labels import Label, Labels
 from pumpire_studio.core.progress import silent
 from pumpire_studio.geometry.survey import survey
-from pumpire_studio.review.propagation import Propagation, click
+from pumpire_studio.review.propagation import NeedsClick, Propagation, click
 from pumpire_studio.scenes.recording import Recording
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import KINDS, SimulatedClip
 from pumpire_studio.tracking.detection.snapping import snap
+from tests.tracking.support import as_a_camera_would
 
 BASELINE = "Lucas-Kanade"
 SEED = 2026
@@ -33,6 +35,7 @@ class Grade:
 
     errors: list[float] = field(default_factory=list)
     reviews: int = 0
+    lost: int = 0
     silent: int = 0
 
     def add(self, labels: Labels, clip: SimulatedClip) -> None:
@@ -44,6 +47,7 @@ class Grade:
                 if true.visible > 0.95:
                     self.errors.append(error)
                     self.reviews += label.state not in ("confident", "manual")
+                    self.lost += label.position is None
 
     def within_a_pixel(self, since: int = 0) -> float:
         return 100 * float(np.mean(np.array(self.errors[since:]) < 1))
@@ -57,10 +61,17 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
 def _accuracy(folder: Path) -> Iterator[Figure]:
     ours, theirs, tape_errors = Grade(), Grade(), []
+    unclicked, found = Grade(), 0
     for kind in KINDS:
         clip, since = SimulatedClip(kind, SEED, frames=64), len(ours.errors)
-        create_scene(folder, clip.info, clip)
+        create_scene(folder, clip.info, (replace(frame, color=as_a_camera_would(frame.color)) for frame in clip))
         with Scene(folder) as scene:
+            with suppress(NeedsClick):
+                unclicked.add(
+                    Propagation(scene.recording).track(scene.annotation, "builtin", silent)(scene.annotation).labels,
+                    clip,
+                )
+                found += 1
             clicked = _clicked(scene.recording, scene.annotation, clip, ANCHOR)
             tracked = Propagation(scene.recording).track(clicked, "builtin", silent)(clicked)
             ours.add(tracked.labels, clip)
@@ -73,6 +84,10 @@ def _accuracy(folder: Path) -> Iterator[Figure]:
     yield Figure("Labels within 1 px, all kinds", ours.within_a_pixel(), "%", theirs.within_a_pixel(), BASELINE)
     yield Figure("Median label error", float(np.median(ours.errors)), "px", float(np.median(theirs.errors)), BASELINE)
     yield Figure("Labels left for review", 100 * ours.reviews / len(ours.errors), "%")
+    yield Figure("Stickers in view called hidden", 100 * ours.lost / len(ours.errors), "%")
+    yield Figure(f"No click: kinds found, of {len(KINDS)}; look-alikes and a moving target ask", found, "")
+    yield Figure("No click: labels within 1 px", unclicked.within_a_pixel(), "%")
+    yield Figure("No click: silently wrong labels", unclicked.silent, "")
     yield Figure("Silently wrong labels", ours.silent, "", theirs.silent, BASELINE)
     yield Figure(f"Triangulated length, worst error in {len(tape_errors)} of {len(KINDS)} kinds", max(tape_errors), "%")
 
@@ -80,6 +95,11 @@ def _accuracy(folder: Path) -> Iterator[Figure]:
 def _speed(folder: Path, frames: int) -> Iterator[Figure]:
     clip = SimulatedClip("occlusion", SEED, frames)
     create_scene(folder, clip.info, clip)
+    shutil.copytree(folder, unclicked := folder.with_name("unclicked"))
+    yield Figure(
+        f"track with no click, whole command, {frames} frames", timed_command(folder.parent, "track", unclicked)[0], "s"
+    )
+    shutil.rmtree(unclicked)
     points = [f"--point={sticker}={u},{v}" for sticker, (u, v) in _clicks(clip, ANCHOR).items()]
     whole_s, peak_mb = timed_command(folder.parent, "track", folder, f"--frame={ANCHOR}", *points)
     with Scene(folder) as scene:

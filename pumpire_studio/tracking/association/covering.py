@@ -81,7 +81,8 @@ def _shortfall(
     frames: np.ndarray, widths: np.ndarray, noise: np.ndarray, cut: np.ndarray, slopes: np.ndarray, span: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """By how many standard deviations each outline is too thin, and how much each counted in the fit."""
-    rays = _PROBES @ (slopes / np.linalg.norm(slopes, axis=(1, 2), keepdims=True))
+    nearness = np.linalg.norm(slopes, axis=(1, 2))
+    rays = _PROBES @ (slopes / nearness[:, None, None])
     design = rays[..., _ROWS] * rays[..., _COLUMNS]
     scales = widths.max(axis=1, keepdims=True)
     weights = trust = (scales[:, 0] / (noise * (1 + cut**2))) ** 2
@@ -92,8 +93,10 @@ def _shortfall(
         ridge = 1e-5 * np.trace(sums, axis1=1, axis2=2)[:, None, None] * np.eye(6)
         expected = np.sqrt(np.maximum(design @ np.linalg.solve(sums[..., :6] + ridge, sums[..., 6:]), 0.01))[..., 0]
         # A covering leaves the disc whole in one direction. That gives its scale, which poses know less well.
-        scales = (widths / expected).max(axis=1, keepdims=True)
-        shortfall = (scales * expected - widths).max(axis=1)
+        # But a smear lengthens it, so it is no larger than in the frames around.
+        usual = nearness * _around(frames, widths.max(axis=1) / nearness, weights, p.OUTLINE_SPAN[1])
+        scales = np.minimum((widths / expected).max(axis=1), usual / expected.max(axis=1))[:, None]
+        shortfall = np.maximum((scales * expected - widths).max(axis=1), 0)
         weights = trust / (1 + (shortfall / noise) ** 2)
     return shortfall / np.hypot(noise, _around(frames, shortfall, weights, span)), weights
 
