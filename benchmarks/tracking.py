@@ -1,4 +1,4 @@
-"""The built-in tracker's accuracy and speed on simulated 720p scenes with JPEG and lagging chroma, beside pyramidal Lucas-Kanade."""
+"""The built-in tracker on simulated 720p scenes with JPEG and lagging chroma, beside pyramidal Lucas-Kanade."""
 
 import math
 import shutil

@@ -76,7 +76,7 @@ WIDE_SEARCH_EVERY = 4
 OUTLINE_SPAN = (48, 10)
 """Over how many frames to either side an outline is fitted, with poses and without."""
 OUTLINE_SIGMA_PX, OUTLINE_SIGMA_SHARE = 0.15, 0.015
-GROSS_SHORTFALL = 0.15
+GROSS_SHORTFALL = 0.25
 """As a share of the radius."""
 NEW_COLOUR = 65
 """Grey levels of change, on one side of a sticker, that suggest something in front."""

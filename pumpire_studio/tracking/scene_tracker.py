@@ -114,7 +114,7 @@ class SceneTracker:
             name if name not in clicked and (may_start or name in found) else None for name in annotation.stickers[:2]
         ]
         if not (clicked or any(names)):
-            raise NeedsClick("There is nothing to track from")
+            raise NeedsClick("its labels rest on no click")
         try:
             if any(names) and not self._found:
                 self._found = find_sheet_stickers(

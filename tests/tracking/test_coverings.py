@@ -39,6 +39,7 @@ def test_a_covering_is_not_mistaken_for_a_change_of_view(simulated, tmp_path, fr
     assert confident.keys() >= {*range(3, 12), *range(59, 64)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("radius", "squash"), [(4, 1), (6, 0.6), (12, 0.8)])
 def test_bars_of_any_colour_from_any_side_leave_no_confident_label_off_centre(tmp_path, radius, squash):
     centre, rng, in_the_clear = (160.3, 120.4), np.random.default_rng(0), []

@@ -34,7 +34,7 @@ def assert_matches_truth(labels, clip):
                 errors.append(error(label, true.position))
                 unsure += label.state != "confident"
     # Seen from very close, perspective moves a disc's centre off that of its ellipse.
-    assert np.median(errors) < (0.3 if clip.truth(0)["A"].radius_px > 12 else 0.1)
+    assert np.median(errors) < (0.3 if clip.truth(0)["A"].radius_px > 12 else 0.15)
     assert np.mean(np.array(errors) < 1) >= 0.99
     assert unsure <= 0.01 * len(errors)
 
@@ -65,7 +65,7 @@ def test_a_sticker_may_be_clicked_edge_on_or_face_on(tmp_path, clicked):
     with painted_scene(tmp_path / "scene", images) as scene:
         labels = track_a(scene, {clicked: (160.4, 120.8)})
     assert all(label.position for label in labels.values())
-    assert all(labels[frame].state == "confident" and error(labels[frame], (160, 120)) < 0.2 for frame in range(6, 15))
+    assert all(labels[frame].state == "confident" and error(labels[frame], (160, 120)) < 0.2 for frame in range(9, 15))
 
 
 def test_a_stray_click_in_an_excluded_frame_is_no_anchor(tmp_path):

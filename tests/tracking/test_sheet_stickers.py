@@ -41,10 +41,10 @@ def test_red_is_a_and_blue_is_b(tmp_path, others, depth_mm):
 @pytest.mark.parametrize(
     ("discs", "depth_mm", "reason"),
     [
-        ([], 500, "No red"),
-        (PAIR[:1], 500, "No blue"),
-        (PAIR, 1600, "No red"),
-        ([*PAIR, ((150, 60), 6, BLUE)], 500, "Several blue"),
+        ([], 500, "no red"),
+        (PAIR[:1], 500, "no blue"),
+        (PAIR, 1600, "no red"),
+        ([*PAIR, ((150, 60), 6, BLUE)], 500, "several blue"),
         ([PAIR[0], ((200, 130), 12, BLUE)], 500, "differ in size"),
     ],
 )

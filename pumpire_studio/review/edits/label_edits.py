@@ -39,7 +39,9 @@ def hide(annotation: Annotation, frame: int, sticker: str) -> Annotation:
 
 
 def _tracked_position(label: Label | None) -> Point | None:
-    return label and (label.tracked_position if label.origin in ("placed", "snapped") else label.position)
+    if label is None:
+        return None
+    return label.tracked_position if label.origin in ("placed", "snapped") else label.position
 
 
 def accept(annotation: Annotation, frame: int, sticker: str) -> Annotation:

@@ -35,7 +35,7 @@ def lag_in(rows: np.ndarray) -> float:
     """The measured lag, moved by up to its own error towards the one that sampling gives: none, or half a pixel."""
     planes = cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb).astype(np.float32)
     measured, edges = _measure(rows, planes)
-    steps = np.square(np.diff(planes[::4, :, 1:], axis=1))
+    steps = np.minimum(np.abs(np.diff(planes[::4, :, 1:], axis=1)), _FAINTEST_EDGE) ** 2
     is_repeated = steps[:, ::2].sum() < steps[:, 1::2].sum() / 2
     error = _TEXTURE_ERROR + _EDGE_ERROR / max(edges, 1) ** 0.5
     usual = 0.5 * (measured + error > 0.25 if is_repeated else measured - error / 2 > 0.25)
