@@ -88,7 +88,7 @@ COVERING_ONSET = 3.0
 # Finding the sheet's stickers
 SHEET_FRAMES = 8
 """How many frames are searched for them."""
-SHEET_ROUGHNESS_PX = 0.2
+SHEET_ROUGHNESS_PX = 0.23
 SHEET_SIZE_TOLERANCE = 0.2
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""

@@ -67,13 +67,15 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
             )
 
     # Blur and tilt give a shortfall too, but only a covering cuts one side straight, or brings a new colour to it.
-    # So a shortfall alone, unless it is gross, can prolong a covering and cannot start one.
+    # So a shortfall alone can prolong a covering, and cannot start one.
     borders = np.array([detection.border for detection in detections])
     changes = np.linalg.norm(borders - _around(frames, borders, weights, p.OUTLINE_SPAN[1]), axis=2)
     sides = np.sort(changes.reshape(len(frames), 8, -1).mean(axis=2), axis=1)
     touched = np.minimum((sides[:, -1] - sides[:, 2]) / p.NEW_COLOUR, 0.6)
+    touched = np.maximum(touched - np.median(touched), 0)  # behind glass, the border changes all the time
     signs = shortfall * (np.maximum(cut - 0.5, 0) + touched) + np.minimum(shortfall**2 / 4, 0.9 * p.COVERING_ODDS)
-    signs += np.square(np.maximum(shortfall * noise / widths.max(axis=1) / p.GROSS_SHORTFALL - 1, 0))
+    gross = np.maximum(shortfall * noise / widths.max(axis=1) / p.GROSS_SHORTFALL - 1, 0)
+    signs += np.minimum(cut + touched, 1) * gross**2
     return np.minimum(signs, p.SUREST_COVERING) - p.COVERING_ODDS
 
 
