@@ -7,11 +7,12 @@ from pumpire_studio.core.labels import SHEET_INKS
 from pumpire_studio.tracking.detection.discs import LARGEST_RADIUS, Disc, Window, fit_disc
 from pumpire_studio.tracking.detection.snapping import is_round
 
-_LEADS = (0.15, 0.3, 0.45)  # of the ink's strongest channel over the next, as a share of it
+_LEADS = (0.15, 0.3, 0.45, 0.6)  # of the ink's strongest channel over the next, as a share of it
 _DARK = 20  # grey levels, below which a colour is mostly noise
 _HUE_TOLERANCE_DEG = 20  # printers and white balance
 _LEAST_SATURATION = 0.62
 _LEAST_FILL = 0.5  # of its box; a slanted ellipse fills less than a circle's 0.79
+_SPECK_AREA = 16  # in halved pixels; smaller islands rank lower, since a pattern can hold hundreds
 _MOST_FITS = 12
 
 
@@ -50,7 +51,7 @@ def _islands(lead: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
             total = cv2.sumElems(inside)[0]
             step = total / inside.size - (cv2.sumElems(around)[0] - total) / max(around.size - inside.size, 1)
             centre = np.array([2 * left + width - 0.5, 2 * top + height - 0.5])
-            ranked.append((step, centre, np.diag([width, height]).astype(float)))
+            ranked.append((step * min(width * height, _SPECK_AREA), centre, np.diag([width, height]).astype(float)))
     return [(centre, axes) for _, centre, axes in sorted(ranked, key=lambda island: -island[0])]
 
 
