@@ -1,5 +1,7 @@
 """The discs in one image that have the colours of the printed sheet's stickers."""
 
+from itertools import compress
+
 import cv2
 import numpy as np
 
@@ -25,11 +27,16 @@ def sheet_discs(image: np.ndarray) -> dict[str, list[Disc]]:
         weakest, middle, strongest = (channels[index] for index in np.argsort(ink))
         lead = cv2.divide(cv2.subtract(strongest, cv2.max(weakest, middle)), cv2.max(strongest, 3 * _DARK), scale=255)
         discs = found[name] = []
-        for centre, axes in _islands(lead)[:_MOST_FITS]:
+        islands = _islands(lead)
+        # Read beside the cross.
+        middles = np.array(
+            [image[int(v + axes[1, 1] / 4), int(u + axes[0, 0] / 4)] for (u, v), axes in islands]
+        ).reshape(-1, 3)
+        for centre, axes in list(compress(islands, _is_ink(middles, ink)))[:_MOST_FITS]:
             if any(np.linalg.norm(centre - disc.centre) < disc.radii[0] for disc in discs):
                 continue
             disc = fit_disc(Window.of_image(image, centre, 2 * axes.max() + 10), centre, axes)
-            if disc and is_round(disc) and _is_ink(disc.ink, ink):
+            if disc and is_round(disc) and _is_ink(disc.ink[None], ink)[0]:
                 discs.append(disc)
     return found
 
@@ -51,11 +58,14 @@ def _islands(lead: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
             total = cv2.sumElems(inside)[0]
             step = total / inside.size - (cv2.sumElems(around)[0] - total) / max(around.size - inside.size, 1)
             centre = np.array([2 * left + width - 0.5, 2 * top + height - 0.5])
-            ranked.append((step * min(width * height, _SPECK_AREA), centre, np.diag([width, height]).astype(float)))
+            purity = float(lead[top + height // 2, left + width // 2]) ** 3  # ink is purer than most reds and blues
+            ranked.append(
+                (step * purity * min(width * height, _SPECK_AREA), centre, np.diag([width, height]).astype(float))
+            )
     return [(centre, axes) for _, centre, axes in sorted(ranked, key=lambda island: -island[0])]
 
 
-def _is_ink(colour: np.ndarray, ink: tuple[int, int, int]) -> bool:
-    (hue, saturation, value), (wanted, _, _) = cv2.cvtColor(np.array([[colour, ink]], np.float32), cv2.COLOR_RGB2HSV)[0]
-    is_vivid = saturation > _LEAST_SATURATION and value > 2 * _DARK
-    return bool(is_vivid and abs((hue - wanted + 180) % 360 - 180) < _HUE_TOLERANCE_DEG)
+def _is_ink(colours: np.ndarray, ink: tuple[int, int, int]) -> np.ndarray:
+    hues, saturations, values = cv2.cvtColor(np.array([[ink, *colours]], np.float32), cv2.COLOR_RGB2HSV)[0].T
+    is_vivid = (saturations > _LEAST_SATURATION) & (values > 2 * _DARK)
+    return (is_vivid & (np.abs((hues - hues[0] + 180) % 360 - 180) < _HUE_TOLERANCE_DEG))[1:]
