@@ -115,9 +115,6 @@ def _speed(folder: Path, frames: int) -> Iterator[Figure]:
         corrected = click(recording, frames - 5, "A", _clicks(clip, frames - 5)["A"])(annotation)
         again_s = seconds(partial(propagation.track, corrected, "builtin", silent))
         yield Figure(f"Tracking again after a correction, {frames} frames", again_s, "s", baseline_s, BASELINE)
-        yield Figure(
-            f"Survey, motion cached, {frames} frames", 1000 * seconds(partial(survey, recording, annotation)), "ms"
-        )
         snaps = [seconds(partial(snap, recording, frame, _clicks(clip, frame)["B"])) for frame in annotation.chosen]
         yield Figure(f"Snap, 95th percentile, {frames} frames", 1000 * float(np.percentile(snaps, 95)), "ms")
     shutil.rmtree(folder)
