@@ -28,7 +28,9 @@ def test_a_new_scene_is_approved_with_its_tape_and_two_keys(drive, tmp_path):
 
 def test_with_no_sticker_of_the_sheet_it_says_so_and_asks_for_a_click(drive, tmp_path):
     user = drive(folder := wall_scene(tmp_path / "s"))
-    assert user.guidance.startswith("No red sticker of the printed sheet was found. Click the centre of sticker A")
+    assert user.guidance.startswith(
+        "There is nothing to track yet: no red sticker of the printed sheet was found. Click the centre of sticker A"
+    )
     assert (stored(folder).labels, user.page.frame_view.hasFocus()) == ({}, True)
 
 
