@@ -16,7 +16,8 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _CHROMA = np.eye(3, dtype=np.float32) - LUMA
 _FRAMES, _ROWS = 8, 120
 _SHIFTS = np.arange(-2, 3)
-_REACH = 4  # pixels to either side of an edge
+_REACH, _PLATEAU = 4, 4  # pixels to either side of an edge, and beyond those
+_MOST_CLUTTER = 0.2  # on a plateau, as a share of the step
 _FAINTEST_EDGE, _BURNT = 8, 250  # grey levels
 _LEAST_COHERENCE = 0.85
 _TEXTURE_ERROR, _EDGE_ERROR = 0.06, 1.5  # pixels: what a scene's own edges share, and what each adds
@@ -43,13 +44,18 @@ def lag_in(rows: np.ndarray) -> float:
 
 
 def _measure(rows: np.ndarray, planes: np.ndarray) -> tuple[float, int]:
-    """The median shift that aligns colour with brightness where they change in step, and at how many edges."""
-    smooth = cv2.GaussianBlur(planes, (5, 1), 0)
-    slopes = cv2.Sobel(smooth, -1, 1, 0, ksize=1).reshape(-1, 3)
-    strength = np.abs(slopes[:, 0])
+    """The median shift that aligns colour with brightness at steps between even colours, and at how many.
+
+    In a texture the two need not change together, and tiles would repeat their offset until it passed for the lag.
+    """
+    slopes = cv2.Sobel(cv2.GaussianBlur(planes, (5, 1), 0), -1, 1, 0, ksize=1).reshape(-1, 3)
+    strength, span = np.abs(slopes[:, 0]), _REACH + _PLATEAU
     is_edge = (strength > _FAINTEST_EDGE) & (strength == cv2.dilate(strength[None], np.ones((1, 7)))[0])
     is_edge &= cv2.dilate(cv2.bitwise_not(cv2.inRange(rows, (0, 0, 0), (_BURNT,) * 3)), np.ones((1, 7))).ravel() == 0
-    edges = np.flatnonzero(is_edge[_REACH + 2 : -_REACH - 2]) + _REACH + 2
+    edges = np.flatnonzero(is_edge[span:-span]) + span
+    changes = np.sqrt(cv2.transform(np.square(slopes)[None], np.ones((1, 3))))[0]
+    plateaus = np.maximum(*(sum(changes[edges + side * step] for step in range(_REACH, span)) for side in (-1, 1)))
+    edges = edges[plateaus < _MOST_CLUTTER * sum(changes[edges + step] for step in range(1 - _REACH, _REACH))]
     near = edges[:: len(edges) // _MOST_EDGES + 1, None] + np.arange(-_REACH, _REACH + 1)
     luma, chroma = slopes[near, 0], slopes[near[:, None] + _SHIFTS[:, None], 1:]
     explained = np.square(np.einsum("ek,eskc->esc", luma, chroma)).sum(axis=2) / np.square(luma).sum(axis=1)[:, None]
