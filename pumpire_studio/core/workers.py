@@ -9,9 +9,9 @@ _MOST_WORKERS = 8  # each holds a frame or two, and the disk is the limit by the
 
 
 @contextmanager
-def workers() -> Iterator[Executor]:
+def workers(most: int = _MOST_WORKERS) -> Iterator[Executor]:
     """Work that has not started is dropped when the block ends, so that an error or a cancel is prompt."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, most))
     try:
         yield pool
     finally:

@@ -1,6 +1,7 @@
 """Following corners from frame to frame, by pyramidal Lucas-Kanade on small images."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import cv2
@@ -8,18 +9,20 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pumpire_studio.core.workers import workers
-from pumpire_studio.geometry.projection import Observations
+from pumpire_studio.geometry.projection import Observations, places_in_runs
 
 Loaded = TypeVar("Loaded")
 
 _WORKING_SIDE = 640
-_CELLS, _MOST_CORNERS = 230, 290
+_CELLS, MOST_CORNERS = 230, 290
 _FAINTEST_CORNER = 0.4  # squared grey levels per pixel
 _WINDOW = 11
 _LARGEST_SLIP = 1.5  # working pixels: the shift along a window's weakest direction that its mismatch could hide
 _LARGEST_MISMATCH = 0.5  # of a window's contrast; two windows of pure noise differ by more
 _LEAST_ROUNDNESS = 0.1  # the weakest direction's share of a corner's gradients, without which it slides along an edge
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
+_SLIGHT_WARP = 0.02  # moves a window's corner by a tenth of a pixel
+_RENEWAL_SURVIVORS, _RENEWAL_TRAVEL = 0.85, 16  # a share of the corners, and working pixels
 _READ_AHEAD = 3
 SIGMA = 0.25
 """Of a followed corner, in working pixels."""
@@ -44,36 +47,36 @@ class FlowImage:
         self.pixels = cv2.divide(lifted, cv2.blur(lifted, (65, 65)), scale=100)
         self._cell = max(round(np.sqrt(self.pixels.size / _CELLS) / 2), 4)  # at half of that size
 
-    def follow(self, after: "FlowImage", starts: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+    def follow(self, after: "FlowImage", starts: np.ndarray, guesses: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
         """Where `starts` lie in `after`; NaN where they are lost. The guesses also give the image's turn and zoom."""
-        if len(starts) < 3:
-            return np.full_like(guesses, np.nan)
-        starts, guesses = ((pixels + 0.5) / self.shrink - 0.5 for pixels in (starts, guesses))
-        warp = fit_affine(starts, guesses)
-        size = self.pixels.shape[::-1]
-        warped = cv2.warpAffine(self.pixels, warp, size, borderMode=cv2.BORDER_REPLICATE)
-        moved = (starts @ warp[:, :2].T + warp[:, 2]).astype(np.float32)
-        tolerances = self._tolerances(starts)
         ends = np.full_like(guesses, np.nan)
+        if len(starts) < 3:
+            return ends
+        starts, guesses = (((pixels + 0.5) / self.shrink - 0.5).astype(np.float32) for pixels in (starts, guesses))
+        before, warp = self.pixels, fit_affine(starts, guesses)
+        if np.abs(warp[:, :2] - np.eye(2)).max() > _SLIGHT_WARP:
+            before = cv2.warpAffine(before, warp, before.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            starts = cv2.transform(starts[None], warp)[0]
         # Close to the guess first: among tiles, a coarse level can carry a corner off to its neighbour.
         for levels in (0, 3):
             if len(rows := np.flatnonzero(np.isnan(ends[:, 0]) & (tolerances > 0))):
-                found, mismatches = _lucas_kanade(warped, after.pixels, moved[rows], guesses[rows], levels)
+                found, mismatches = _lucas_kanade(before, after.pixels, starts[rows], guesses[rows], levels)
                 alike = mismatches < tolerances[rows] * (1 if levels else 0.5)
                 ends[rows[alike]] = found[alike]
         return (ends + 0.5) * self.shrink - 0.5
 
     def uncrowded(self, pixels: np.ndarray) -> np.ndarray:
         """The indices to keep, with each cell served in turn. Corners bunch up as the camera backs away."""
-        return take_in_turn(np.floor(pixels / (2 * self.shrink * self._cell)) @ (1, _WORKING_SIDE), _MOST_CORNERS)
+        return take_in_turn(np.floor(pixels / (2 * self.shrink * self._cell)) @ (1, _WORKING_SIDE), MOST_CORNERS)
 
     def new_corners(self, taken: np.ndarray) -> np.ndarray:
         strengths = corner_strengths(cv2.pyrDown(self.pixels), 5)
         corners = best_in_free_cells(strengths, self._cell, 4, taken / (2 * self.shrink), _FAINTEST_CORNER)
         return (2 * corners + 0.5) * self.shrink - 0.5
 
-    def _tolerances(self, places: np.ndarray) -> np.ndarray:
-        """The mismatch, in grey levels, that each window can bear; 0 for one that holds only an edge."""
+    def tolerances(self, pixels: np.ndarray) -> np.ndarray:
+        """The mismatch, in grey levels, that each one's window can bear; 0 for one that holds only an edge."""
+        places = (pixels + 0.5) / self.shrink - 0.5
         corners = (np.rint(places).astype(int) - _WINDOW // 2).clip(0, np.subtract(self.pixels.shape[::-1], _WINDOW))
         windows = sliding_window_view(self.pixels, (_WINDOW, _WINDOW))[corners[:, 1], corners[:, 0]].astype(np.float32)
         du, dv = windows[:, 1:-1, 2:] - windows[:, 1:-1, :-2], windows[:, 2:, 1:-1] - windows[:, :-2, 1:-1]
@@ -91,16 +94,14 @@ def _lucas_kanade(
         before,
         after,
         starts,
-        guesses.astype(np.float32),
+        guesses.copy(),
         winSize=(_WINDOW, _WINDOW),
         maxLevel=levels,
         criteria=_STOP,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    inside = ((np.minimum(starts, ends) > 2) & (np.maximum(starts, ends) < np.subtract(after.shape[::-1], 3))).all(
-        axis=1
-    )
-    return ends, np.where(inside & (found[:, 0] == 1), mismatches[:, 0], np.inf)
+    inside = (np.minimum(starts, ends) > 2) & (np.maximum(starts, ends) < np.subtract(after.shape[::-1], 3))
+    return ends, np.where(inside[:, 0] & inside[:, 1] & (found[:, 0] == 1), mismatches[:, 0], np.inf)
 
 
 def corner_strengths(image: np.ndarray, window: int) -> np.ndarray:
@@ -127,7 +128,7 @@ def best_in_free_cells(scores: np.ndarray, cell: int, margin: int, taken: np.nda
 def take_in_turn(groups: np.ndarray, count: int) -> np.ndarray:
     """The rising indices of `count` items: the first of each group, then the second of each, and so on."""
     order, turns = np.argsort(groups, kind="stable"), np.empty(len(groups), int)
-    turns[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    turns[order] = places_in_runs(groups[order])
     return np.sort(np.argsort(turns, kind="stable")[:count])
 
 
@@ -140,30 +141,38 @@ def fit_affine(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 
 def follow_corners(images: Iterator[FlowImage]) -> Iterator[Observations]:
-    """Each frame's corners, numbered by track. Each is expected to move as its neighbours last did."""
-    before, tracks, pixels, pace, count = None, np.empty(0, int), np.empty((0, 2)), np.empty((0, 2)), 0
+    """Each frame's corners, numbered by track. Each is expected to move as it last did.
+
+    Once some are lost or the view has moved on, the gaps are filled, and each corner takes its neighbours' pace.
+    """
+    tracks, pixels, pace, tolerances = np.empty(0, int), np.empty((0, 2)), np.empty((0, 2)), np.empty(0)
+    before, count, renewed, travel = None, 0, 0, 0.0
     for frame, image in enumerate(images):
         if before:
-            ends = before.follow(image, pixels, pixels + pace)
+            follow = partial(before.follow, image, pixels, tolerances=tolerances)
+            ends = follow(pixels + pace)
             if _lost(ends) > len(ends) / 2 or not pace.any():
-                ends = _second_try(before, image, pixels, ends)
+                ends = _second_try(follow, pixels, ends)
             found = np.isfinite(ends[:, 0])
-            tracks, pace, pixels = tracks[found], (ends - pixels)[found], ends[found]
-        corners = image.new_corners(pixels)
-        tracks, count = np.concatenate([tracks, count + np.arange(len(corners))]), count + len(corners)
-        followed, pixels = pixels, np.concatenate([pixels, corners])
-        kept = image.uncrowded(pixels)
-        tracks, pixels = tracks[kept], pixels[kept]
-        pace, before = median_nearby(pixels, followed, pace), image
+            tracks, pace, pixels, tolerances = tracks[found], (ends - pixels)[found], ends[found], tolerances[found]
+            travel += float(np.hypot(*pace.T).sum()) / max(len(pace), 1) / image.shrink
+        if len(tracks) <= _RENEWAL_SURVIVORS * renewed or travel > _RENEWAL_TRAVEL:
+            corners = image.new_corners(pixels)
+            tracks, count = np.concatenate([tracks, count + np.arange(len(corners))]), count + len(corners)
+            followed, pixels = pixels, np.concatenate([pixels, corners])
+            kept = np.flatnonzero(tolerances := image.tolerances(pixels))
+            kept = kept[image.uncrowded(pixels[kept])]
+            tracks, pixels, tolerances = tracks[kept], pixels[kept], tolerances[kept]
+            pace, renewed, travel = median_nearby(pixels, followed, pace), len(kept), 0
+        before = image
         yield Observations(np.full(len(tracks), frame), tracks, pixels, np.full(len(tracks), SIGMA * image.shrink))
 
 
-def _second_try(before: FlowImage, after: FlowImage, pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _second_try(follow: Callable[[np.ndarray], np.ndarray], pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The pace has changed: the camera may have stopped short, or the few that were found may show the way."""
-    ends = min(ends, before.follow(after, pixels, pixels), key=_lost)
+    ends = min(ends, follow(pixels), key=_lost)
     found = np.isfinite(ends[:, 0])
-    guesses = pixels + median_nearby(pixels, pixels[found], (ends - pixels)[found])
-    return min(ends, before.follow(after, pixels, guesses), key=_lost)
+    return min(ends, follow(pixels + median_nearby(pixels, pixels[found], (ends - pixels)[found])), key=_lost)
 
 
 def _lost(ends: np.ndarray) -> int:

@@ -1,16 +1,19 @@
 """The quick first stage: the camera's motion through a whole recording, good to a pixel or two."""
 
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from pumpire_studio.core.camera import nearest_pixel
-from pumpire_studio.core.progress import Progress, counted, silent
+from pumpire_studio.core.progress import Progress, silent
+from pumpire_studio.core.workers import workers
 from pumpire_studio.geometry.bundle import Bundle
-from pumpire_studio.geometry.flow import FlowImage, follow_corners, read_ahead
-from pumpire_studio.geometry.odometry import Odometry, turn_rate
-from pumpire_studio.geometry.projection import Lens, unit
+from pumpire_studio.geometry.flow import MOST_CORNERS, FlowImage, follow_corners, read_ahead
+from pumpire_studio.geometry.odometry import Odometry, turn_between
+from pumpire_studio.geometry.projection import Lens, Observations, places_in_runs, unit
 from pumpire_studio.geometry.store import Kept
 from pumpire_studio.scenes.recording import Recording
 
@@ -22,7 +25,7 @@ _FEWEST_DEPTHS = 30
 
 @dataclass(frozen=True, eq=False)
 class CameraMotion(Kept):
-    NAME, VERSION = "motion", 6
+    NAME, VERSION = "motion", 7
 
     poses: np.ndarray
     """(F, 4, 4), world to camera; NaN where there is none. The unit is arbitrary, and the errors change smoothly."""
@@ -49,33 +52,50 @@ def camera_motion(recording: Recording, progress: Progress = silent) -> CameraMo
     return CameraMotion.of(recording, _measure, progress)
 
 
+class _Step(NamedTuple):
+    corners: Observations
+    flow: np.ndarray
+    turn: np.ndarray
+    """These two are since the frame before."""
+
+
+def _steps(recording: Recording, lens: Lens) -> Generator[_Step, None, None]:
+    before = None
+    for corners in follow_corners(read_ahead(lambda number: FlowImage(recording.grey(number)), recording.numbers)):
+        flow = np.stack([view.pixels for view in (before or corners[:0]).matched(corners)], axis=1)
+        yield _Step(before := corners, flow, turn_between(lens, flow))
+
+
 def _measure(recording: Recording, progress: Progress) -> CameraMotion:
     numbers, lens = recording.numbers, Lens(recording.intrinsics)
-    corners = follow_corners(read_ahead(lambda number: FlowImage(recording.grey(number)), numbers))
-    frames = [frame for _, frame in zip(counted(numbers, "Following the camera", progress), corners, strict=True)]
-    room = max(map(len, frames))
     poses, stretches = np.full((len(numbers), 4, 4), np.nan), np.full(len(numbers), -1)
-    depths, flows = np.full((len(numbers), room, 3), np.nan), np.full((len(numbers) - 1, room, 2, 2), np.nan)
-    turns = np.zeros((len(numbers), 3))
-    for place, (before, after) in enumerate(pairwise(frames)):
-        flow = np.stack([view.pixels for view in before.matched(after)], axis=1)
-        flows[place, : len(flow)], turns[place + 1] = flow, turn_rate(lens, flow)
-    turn_rates = np.gradient(turns.cumsum(axis=0), numbers, axis=0) if len(numbers) > 1 else turns
+    flows = np.full((len(numbers) - 1, MOST_CORNERS, 2, 2), np.nan, np.float32)
+    depths = np.full((len(numbers), MOST_CORNERS, 3), np.nan, np.float32)
+    with closing(_steps(recording, lens)) as following, workers(1) as beside:
+        steps = [beside.submit(next, following) for _ in numbers]
 
-    start = 0
-    while start < len(frames) - 1:
-        odometry = Odometry(lens, frames[start], turn_rates[start:])
-        for place in range(start + 1, len(frames)):
-            progress("Placing the camera", place, len(frames))
-            if not odometry.take(frames[place]):
-                break
-        placed = odometry.finish()
-        end = start + len(placed.poses)
-        if end - start >= _FEWEST_POSED:
-            poses[start:end], stretches[start:end] = placed.poses.matrices, stretches.max() + 1
-            _note_depths(placed, depths[start:end])
-        start = end
-    return CameraMotion(np.array(numbers), poses, stretches, flows.astype(np.float32), depths.astype(np.float32))
+        def view(place: int) -> tuple[Observations, np.ndarray]:
+            progress("Following the camera", place, len(numbers))
+            first, last = max(place - 1, 0), min(place + 1, len(numbers) - 1)
+            turn = np.sum([step.result().turn for step in steps[first + 1 : last + 1]], axis=0)
+            return steps[place].result().corners, turn / (numbers[last] - numbers[first])
+
+        start = 0
+        while start < len(numbers) - 1:
+            odometry = Odometry(lens, *view(start))
+            for place in range(start + 1, len(numbers)):
+                if not odometry.take(*view(place)):
+                    break
+            placed = odometry.finish()
+            end = start + len(placed.poses)
+            if end - start >= _FEWEST_POSED:
+                poses[start:end], stretches[start:end] = placed.poses.matrices, stretches.max() + 1
+                _note_depths(placed, depths[start:end])
+            start = end
+        for row, step in zip(flows, steps[1:], strict=True):
+            flow = step.result().flow
+            row[: len(flow)] = flow
+    return CameraMotion(np.array(numbers), poses, stretches, flows, depths)
 
 
 def _note_depths(placed: Bundle, depths: np.ndarray) -> None:
@@ -85,5 +105,4 @@ def _note_depths(placed: Bundle, depths: np.ndarray) -> None:
     np.maximum.at(parallax, seen.points, np.linalg.norm(views - points.rays[seen.points], axis=1))
     known = parallax[seen.points] > _PARALLAX_FOR_DEPTH
     frames = seen.frames[known]
-    slots = np.arange(len(frames)) - np.searchsorted(frames, frames)
-    depths[frames, slots] = np.column_stack([seen.pixels, placed.projection.depths])[known]
+    depths[frames, places_in_runs(frames)] = np.column_stack([seen.pixels, placed.projection.depths])[known]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from pumpire_studio.geometry.bundle import Bundle, Shutter, adjust, adjust_on_best, intersect, resect
 from pumpire_studio.geometry.flow import median_nearby
-from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses, points_along, unit
+from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses, cross, points_along, unit
 
 _FEWEST_CORNERS = 15
 _WINDOW, _UNDECIDED_WINDOW, _MOST_TOGETHER = 7, 12, 150
@@ -25,23 +26,25 @@ _LEAST_AGREEMENT = 0.4
 class Odometry:
     """One stretch: frames that share a world. It ends where too few corners agree on the next pose."""
 
-    def __init__(self, lens: Lens, first: Observations, turn_rates: np.ndarray) -> None:
-        """`turn_rates` is (frames, 3), from `first` on: the turn that would explain each frame's flow."""
+    def __init__(self, lens: Lens, first: Observations, turn_rate: np.ndarray) -> None:
+        """A frame's `turn_rate` is the turn that would explain its flow."""
         self._lens, self._frames, self._readout = lens, [first], 0.0
-        self._velocities = np.pad(turn_rates, ((0, 0), (0, 3)))
+        self._turn_rates = [turn_rate]
         self._keyframes, self._views = [0], [first]
         self._poses = Poses.of_matrices(np.eye(4)[None])
         self._tracks, self._points = first.points, self._points_of(first, np.ones(len(first)))
         self._next_decision: int | None = 2
         """At how many keyframes to weigh other readings of the motion; None once the images have ruled them out."""
 
-    def take(self, frame: Observations) -> bool:
+    def take(self, frame: Observations, turn_rate: np.ndarray) -> bool:
         """False if the stretch cannot be carried into `frame`."""
-        if not self._is_near(frame) and self._keyframes[-1] < len(self._frames) - 1 and not self._add_keyframe():
-            return False
-        if np.isin(frame.points, self._frames[self._keyframes[-1]].points).sum() < _FEWEST_CORNERS:
-            return False
+        if not self._is_near(frame):
+            if self._keyframes[-1] < len(self._frames) - 1 and not self._add_keyframe():
+                return False
+            if len(self._frames[-1].matched(frame)[0]) < _FEWEST_CORNERS:
+                return False
         self._frames.append(frame)
+        self._turn_rates.append(turn_rate)
         return True
 
     def finish(self) -> Bundle:
@@ -56,14 +59,10 @@ class Odometry:
             self._keep(adjust_on_best(whole, 4, _GRID)[0], rows)
         places = np.arange(self._keyframes[-1] + 1)
         after = np.searchsorted(self._keyframes, places)
-        views = [self._frames[place] for place in places]
-        views = [view[np.isin(view.points, self._lasting(index))] for view, index in zip(views, after, strict=True)]
+        # Each frame rests on the tracks that the keyframes to either side share.
+        lasting = [earlier.matched(later)[0] for earlier, later in pairwise([*self._views[:2][-1:], *self._views])]
+        views = [self._frames[place].matched(lasting[index])[0] for place, index in enumerate(after.tolist())]
         return resect(self._bundle(self._poses[after], views, places)[0], (300, 20, 1))
-
-    def _lasting(self, index: int) -> np.ndarray:
-        """The tracks that a keyframe shares with the one before it."""
-        later = min(max(index, 1), len(self._views) - 1)
-        return self._views[later - 1].matched(self._views[later])[0].points
 
     def _is_near(self, frame: Observations) -> bool:
         keyframe = self._frames[self._keyframes[-1]]
@@ -126,15 +125,16 @@ class Odometry:
         seen = Observations.joined(views)
         tracks, points = np.unique(seen.points, return_inverse=True)
         seen = replace(seen, frames=np.repeat(np.arange(len(views)), [len(view) for view in views]), points=points)
-        rows, shutter = np.searchsorted(self._tracks, tracks), Shutter(self._velocities[places], self._readout)
+        velocities = np.column_stack([[self._turn_rates[place] for place in places], np.zeros((len(places), 3))])
+        rows, shutter = np.searchsorted(self._tracks, tracks), Shutter(velocities, self._readout)
         return Bundle(self._lens, poses, self._points[rows], seen).with_shutter(shutter), rows
 
 
-def turn_rate(lens: Lens, flow: np.ndarray) -> np.ndarray:
+def turn_between(lens: Lens, flow: np.ndarray) -> np.ndarray:
     """The small turn (3,) that best explains matched pixels (n, 2, 2). It tells how a rolling shutter skews them."""
     before, after = (unit(lens.to_rays(flow[:, side])) for side in (0, 1))
     stiffness = (len(flow) + 1e-3) * np.eye(3) - before.T @ before
-    return np.linalg.solve(stiffness, np.cross(before, after).sum(axis=0))
+    return np.linalg.solve(stiffness, cross(before, after).sum(axis=0))
 
 
 def _parallax(window: Bundle) -> float:

@@ -247,3 +247,8 @@ def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def places_in_runs(rising: np.ndarray) -> np.ndarray:
+    """How many equal values come before each."""
+    return np.arange(len(rising)) - np.searchsorted(rising, rising)

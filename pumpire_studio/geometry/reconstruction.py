@@ -10,7 +10,7 @@ from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.core.progress import Progress, silent
 from pumpire_studio.geometry.bundle import Bundle
 from pumpire_studio.geometry.motion import camera_motion
-from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses
+from pumpire_studio.geometry.projection import Lens, Observations, Points, Poses, places_in_runs
 from pumpire_studio.geometry.store import Kept
 from pumpire_studio.scenes.recording import Recording
 
@@ -54,7 +54,7 @@ class Reconstruction(Kept):
         poses = replace(Poses.of_matrices(self.matrices[places]), twists=self.twists[places])
         frames, points = np.nonzero(self.seen[places])
         counts = self.seen.sum(axis=1)
-        rows = (np.cumsum(counts) - counts)[places][frames] + np.arange(len(frames)) - np.searchsorted(frames, frames)
+        rows = (np.cumsum(counts) - counts)[places][frames] + places_in_runs(frames)
         seen = Observations(frames, points, self.sightings[rows].astype(float), np.ones(len(rows)))
         return Bundle(Lens(stated, tuple(self.lens_error)), poses, Points.at(self.points, poses.centres[0]), seen)
 

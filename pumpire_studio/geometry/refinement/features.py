@@ -32,7 +32,8 @@ class FeatureTracks:
         guesses = self._projected(live, frame) + self._offsets[live]
         if self._before:
             recent = np.flatnonzero((self._missed[live] == 0) & self._lens.shows(guesses))
-            flowed = self._before.follow(image, self._pixels[frame - 1, live[recent]], guesses[recent])
+            starts = self._pixels[frame - 1, live[recent]]
+            flowed = self._before.follow(image, starts, guesses[recent], self._before.tolerances(starts))
             found = np.isfinite(flowed[:, 0])
             # Those without flow of their own go with their neighbours, which shows where the rough pose is off.
             corrections = (flowed - guesses[recent])[found]
