@@ -1,5 +1,7 @@
 """`track`."""
 
+import gc
+import os
 import re
 from typing import Annotated, Literal
 
@@ -21,9 +23,12 @@ def track(
     snap: Annotated[bool, typer.Option(help="Move each point to the centre of the disc under it.")] = True,
 ) -> None:
     """Label every frame from the points given and from earlier ones. With none, find the printed sheet's stickers."""
-    from pumpire_studio.review.showing import count_states
+    if tracker == "builtin":  # its matrices are small, and further threads would only spin as they start
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from pumpire_studio.core.labels import count_states
     from pumpire_studio.review.tracking import track_scene
 
+    gc.freeze()  # looking through the imports for cycles would take a twentieth of a short clip's time
     points = dict(map(_parse_point, point or []))
     if len(points) < len(point or []):
         raise PumpireError("Each sticker can have only one --point in a call.")

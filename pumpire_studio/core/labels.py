@@ -1,5 +1,7 @@
 """Where a sticker is in one frame, and who says so."""
 
+from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal, get_args
 
@@ -87,3 +89,7 @@ class Label(Stored):
 
 Labels = dict[NonNegativeInt, dict[str, Label]]
 """By recorded frame, then by sticker."""
+
+
+def count_states(states: Iterable[State]) -> str:
+    return ", ".join(f"{count} {state}" for state, count in Counter(states).most_common())

@@ -14,13 +14,15 @@ from pumpire_studio.geometry.projection import Observations, places_in_runs
 Loaded = TypeVar("Loaded")
 
 _WORKING_SIDE = 640
-_CELLS, MOST_CORNERS = 230, 290
+_CELLS, MOST_CORNERS = 170, 210
 _FAINTEST_CORNER = 0.4  # squared grey levels per pixel
 _WINDOW = 11
 _LARGEST_SLIP = 1.5  # working pixels: the shift along a window's weakest direction that its mismatch could hide
 _LARGEST_MISMATCH = 0.5  # of a window's contrast; two windows of pure noise differ by more
 _LEAST_ROUNDNESS = 0.1  # the weakest direction's share of a corner's gradients, without which it slides along an edge
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
+_EXPECTED_ERROR = 1.5  # working pixels, of a guess
+_WORTH_A_PYRAMID = 0.06  # the share of the corners that were not close to their guess
 _SLIGHT_WARP = 0.02  # moves a window's corner by a tenth of a pixel
 _RENEWAL_SURVIVORS, _RENEWAL_TRAVEL = 0.85, 16  # a share of the corners, and working pixels
 _READ_AHEAD = 3
@@ -58,10 +60,11 @@ class FlowImage:
             before = cv2.warpAffine(before, warp, before.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
             starts = cv2.transform(starts[None], warp)[0]
         # Close to the guess first: among tiles, a coarse level can carry a corner off to its neighbour.
-        for levels in (0, 3):
-            if len(rows := np.flatnonzero(np.isnan(ends[:, 0]) & (tolerances > 0))):
+        for levels, fewest in ((0, 0), (3, _WORTH_A_PYRAMID * len(ends))):
+            if len(rows := np.flatnonzero(np.isnan(ends[:, 0]) & (tolerances > 0))) > fewest:
                 found, mismatches = _lucas_kanade(before, after.pixels, starts[rows], guesses[rows], levels)
-                alike = mismatches < tolerances[rows] * (1 if levels else 0.5)
+                is_expected = np.hypot(*(found - guesses[rows]).T) < _EXPECTED_ERROR
+                alike = mismatches < tolerances[rows] * np.where(is_expected | (levels > 0), 1, 0.5)
                 ends[rows[alike]] = found[alike]
         return (ends + 0.5) * self.shrink - 0.5
 

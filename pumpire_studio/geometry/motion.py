@@ -36,6 +36,11 @@ class CameraMotion(Kept):
     depths: np.ndarray
     """(F, n, 3): the pixel and the depth of corners that were seen from well apart; padded with NaN."""
 
+    def usual_depth(self, frame: int) -> float:
+        """Of a frame's corners. Where none is known, the camera has hardly moved from where the unit was set."""
+        depths = np.sort(self.depths[self.places[frame], :, 2])
+        return float(depths[known // 2]) if (known := np.isfinite(depths).sum()) else 1
+
     def metres_per_unit(self, recording: Recording, stretch: int) -> float | None:
         """The sensor's opinion of a stretch's scale."""
         places = [self.places[number] for number in recording.numbers if self.stretches[self.places[number]] == stretch]

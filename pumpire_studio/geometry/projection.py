@@ -160,7 +160,9 @@ class Lens:
         far_corner = np.array([self.stated.width, self.stated.height]) - 1 - margin
         return ((pixels >= margin) & (pixels <= far_corner)).all(axis=1)
 
-    def _gain(self, slopes: np.ndarray) -> np.ndarray:
+    def _gain(self, slopes: np.ndarray) -> np.ndarray | float:
+        if not any(self.error):
+            return 1.0
         # Far outside the image the polynomial would fold points back into it.
         squares = np.minimum(slopes[:, :1] ** 2 + slopes[:, 1:] ** 2, 1)
         return 1 + self.error[0] + (self.error[3] + self.error[4] * squares) * squares

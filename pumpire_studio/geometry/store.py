@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pumpire_studio.core.files import staged_file
 from pumpire_studio.core.progress import Progress
@@ -42,7 +43,10 @@ class Kept:
         with _waiting_for(known.setdefault(f"{cls.NAME} lock", Lock()), progress):
             if cls.NAME not in known:
                 checksums = recording.checksums(progress)
-                known[cls.NAME] = cls._read(recording, checksums) or measure(recording, progress)._written(recording)
+                # These matrices are small, and further threads would only spin on the cores that read frames.
+                with threadpool_limits(1, "blas"):
+                    kept = cls._read(recording, checksums) or measure(recording, progress)._written(recording)
+                known[cls.NAME] = kept
         return known[cls.NAME]
 
     @classmethod

@@ -1,11 +1,12 @@
 """A scene as `show` gives it: plain data for scripts, and text for people."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
 from pumpire_studio.core.annotation import Annotation
+from pumpire_studio.core.labels import count_states
 from pumpire_studio.core.lengths import format_length
 from pumpire_studio.review.checks.assessment import Assessment
 from pumpire_studio.review.edits.frame_edits import format_frames
@@ -55,10 +56,6 @@ def _point(annotation: Annotation, frame: int, sticker: str) -> dict[str, Any]:
     u, v = annotation.position(frame, sticker) or (None, None)
     doubt, code = (label.reason, label.doubt) if label and state == "doubtful" else (None, None)
     return {"u": u, "v": v, "state": state, "origin": label and label.origin, "doubt": doubt, "doubt_code": code}
-
-
-def count_states(states: list[str]) -> str:
-    return ", ".join(f"{count} {state}" for state, count in Counter(states).most_common())
 
 
 def as_text(shown: dict[str, Any]) -> str:

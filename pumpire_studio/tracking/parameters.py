@@ -88,11 +88,17 @@ COVERING_ONSET = 3.0
 # Finding the sheet's stickers
 SHEET_FRAMES = 8
 """How many frames are searched for them."""
-SHEET_ROUGHNESS_PX = 0.23
+SHEET_PLAUSIBLE = 4.0
+"""A disc that costs more is no sticker."""
+SHEET_ROUGHNESS_PX, SHEET_ROUGHNESS_SHARE, SHEET_ROUGHNESS_SIGMA = 0.06, 0.004, 0.5
+"""A printed disc's usual roughness, with a share of its radius, and the spread of the logarithm above that."""
+SHEET_SIZE_SIGMA, SHEET_RADIUS_SIGMA_PX = 0.06, 0.3
+"""The errors of a measured diameter: a share, from the printer and the sensor, and what blur adds to the radius."""
 SHEET_SIZE_TOLERANCE = 0.2
+"""By which two stickers may differ, where there is no depth."""
+SHEET_SLANT = 0.3
+"""How far from round a sticker usually is in the views that face it best."""
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""
-SHEET_LEAST_CLEAN = 0.3
-"""The share of those frames in which it must be a clean disc of the ink's colour."""
 STATIC_ERROR = 0.01
 """The median reprojection error of a point that stays put is under this share of the focal length."""

@@ -25,7 +25,7 @@ from pumpire_studio.tracking.parameters import SMEARED_RATIO
 from pumpire_studio.tracking.proposals import Anchors, Propagator, Proposals
 from pumpire_studio.tracking.sheet_stickers import find_sheet_stickers
 
-_FRAMES_TO_SNAP = 8
+_FRAMES_TO_SNAP, _DISCS_TO_CONVINCE = 5, 2
 
 
 class _Remembering:
@@ -146,11 +146,11 @@ class SceneTracker:
 
     def _discs_elsewhere(self, patches: list[Detection], progress: Progress) -> list[Detection]:
         """A sticker too unclear to snap to where it was clicked is still a disc if it is one in other frames."""
-        followed = Path(self._tracklets(self._patches, "Looking at the sticker", progress), patches).anchored
-        sample = [seen for seen in followed if seen not in patches]
-        sample = sample[:: len(sample) // _FRAMES_TO_SNAP + 1]
+        choices = Path(self._tracklets(self._patches, "Looking at the sticker", progress), patches).solve({}, [])
+        sample = [seen for seen, _, _ in choices.values() if seen and seen not in patches]
+        sample = sample[len(sample) // (2 * _FRAMES_TO_SNAP) :: len(sample) // _FRAMES_TO_SNAP + 1]
         discs = [disc for seen in sample if (disc := self._disc_at(seen.frame, tuple(seen.position.tolist())))]
-        return discs if len(discs) > max(1, len(sample) / 3) else []
+        return discs if len(discs) >= _DISCS_TO_CONVINCE else []
 
     def _propose(self, annotation: Annotation, anchors: Anchors, progress: Progress) -> Proposals:
         if self._cotracker is None:

@@ -19,7 +19,7 @@ import numpy as np
 from pumpire_studio.tracking import parameters as p
 from pumpire_studio.tracking.association.prediction import Forecast, State
 from pumpire_studio.tracking.association.shortest_path import Edge, min_marginals
-from pumpire_studio.tracking.association.tracklets import DIRECTIONS, End, Tracklet, Tracklets
+from pumpire_studio.tracking.association.tracklets import DIRECTIONS, Tracklet, Tracklets
 from pumpire_studio.tracking.detection.detections import Detection, Gate, distance
 from pumpire_studio.tracking.detection.discs import radii
 from pumpire_studio.tracking.proposals import Proposal
@@ -71,9 +71,8 @@ class Path:
             clear = (best for best, _, margin in choices.values() if best and margin >= p.MARGIN)
             owners = dict.fromkeys(self.tracklets.owners[detection] for detection in clear)
             if fresh := [tracklet for tracklet in owners if tracklet not in self._trusted]:
-                searches += (
-                    islice(filter(None, self._search_from(end)), p.SEARCH_ROUNDS) for end in self._trust(fresh, choices)
-                )
+                ends = self._trust(fresh, choices)
+                searches += (islice(filter(None, self._search_from(*end)), p.SEARCH_ROUNDS) for end in ends)
             elif not searches:
                 return choices
             while searches:
@@ -82,15 +81,18 @@ class Path:
                 elif self._follow(seeds):
                     break
 
-    def _trust(self, fresh: list[Tracklet], choices: dict[int, Choice]) -> list[End]:
+    def _trust(self, fresh: list[Tracklet], choices: dict[int, Choice]) -> list[tuple[Detection, int]]:
         """Their ends now predict from all that is trusted behind them."""
         self._trusted += fresh
         self._settled |= {
             frame: best for frame, (best, _, _) in choices.items() if best and self.tracklets.owners[best] in fresh
         }
         path = [self._settled.get(frame) for frame in self._frames]
-        tips = ((tip, way) for tracklet in fresh for way, tip in tracklet.tips.items() if tip in path)
-        return [self.tracklets.end_at(tip, way, path[self._places[tip.frame] :: -way][::-1]) for tip, way in tips]
+        tips = [(tip, way) for tracklet in fresh for way, tip in tracklet.tips.items() if tip in path]
+        tips = [(tip, way) for tip, way in tips if self.tracklets.beyond(tip, way)]
+        for tip, way in tips:
+            self.tracklets.end_at(tip, way, path[self._places[tip.frame] :: -way][::-1])
+        return tips
 
     def _centre_proposal(self, frame: int, position: np.ndarray) -> Detection | None:
         tracklets, covariance = self.tracklets, p.PROPOSAL_SIGMA_PX**2 * np.eye(2)
@@ -104,9 +106,9 @@ class Path:
             return None
         return tracklets.known(best) or tracklets.grow(tracklets.predictor.start(best)).seed
 
-    def _search_from(self, end: End) -> Iterator[list[_Seed]]:
+    def _search_from(self, tip: Detection, direction: int) -> Iterator[list[_Seed]]:
         """What turns up beyond an end: first where it should and then anywhere, until the gap there has closed."""
-        beyond = self._frames[self._places[end.tip.frame] :: end.direction][1:]
+        beyond = self.tracklets.beyond(tip, direction)
 
         def gap() -> list[int]:
             return list(takewhile(lambda frame: frame not in self._settled, beyond))
@@ -114,10 +116,10 @@ class Path:
         seeds: list[_Seed] = []
         frames = gap()
         for index, frame in enumerate(frames):
-            forecast = end.forecast(frame)
+            forecast = self.tracklets.forecast(tip, frame)
             gates = sorted(forecast.gates.values(), key=lambda gate: gate.spread)[: 1 if index else None]
             if index % p.WIDE_SEARCH_EVERY == 0 or not self.is_vague(gates[0]):
-                found = self._seeds(forecast, gates, is_next=index == 0)
+                found = self._seeds(forecast, gates)
                 seeds += found
                 if any(gate.sigmas(seed.state.detection.position) < 2 for seed in found for gate in gates):
                     yield seeds
@@ -126,15 +128,15 @@ class Path:
                         break
         yield seeds
         if len(frames := gap()) < len(beyond):
-            gate = end.forecast(closing := beyond[len(frames)]).gate
+            gate = self.tracklets.forecast(tip, closing := beyond[len(frames)]).gate
             if gate.sigmas(self._settled[closing].position) < p.GATE and not self.is_vague(gate):
                 return
         for index, frame in list(enumerate(frames))[:: p.WIDE_SEARCH_EVERY]:
-            gate = (forecast := end.forecast(frame)).gate.widened
+            gate = (forecast := self.tracklets.forecast(tip, frame)).gate.widened
             if frame in gap() and (index == 0 or self._may_be_inside(gate)):
-                yield self._seeds(forecast, [self._everywhere(gate) if self._is_rare else gate], is_next=index == 0)
+                yield self._seeds(forecast, [self._everywhere(gate) if self._is_rare else gate])
 
-    def _seeds(self, forecast: Forecast, gates: list[Gate], is_next: bool) -> list[_Seed]:
+    def _seeds(self, forecast: Forecast, gates: list[Gate]) -> list[_Seed]:
         """The new things that pass for the sticker, in the first of the gates that holds any such thing."""
         tracklets = self.tracklets
         for gate in gates:
@@ -144,10 +146,12 @@ class Path:
             ]:
                 break
         # Among look-alikes, the step that led here may be a hop, which says nothing of the next one.
+        advance = (
+            tracklets.predictor.updated if abs(forecast.steps) == 1 and self._is_rare else tracklets.predictor.restart
+        )
         return [
             _Seed(
-                min(tracklets.link_cost((forecast, each)), p.LOST) + self._impostor_cost(each),
-                forecast.updated(each) if is_next and self._is_rare else tracklets.predictor.restart(each, forecast),
+                min(tracklets.link_cost((forecast, each)), p.LOST) + self._impostor_cost(each), advance(forecast, each)
             )
             for each in found
             if not tracklets.known(each)
@@ -224,10 +228,7 @@ class Path:
             for other in sorted(
                 (each for each in facing if way * (each.frame - tip.frame) > 0), key=lambda each: way * each.frame
             ):
-                there, back = (
-                    tracklets.end_at(tip, way).forecast(other.frame),
-                    tracklets.end_at(other, -way).forecast(tip.frame),
-                )
+                there, back = tracklets.forecast(tip, other.frame), tracklets.forecast(other, tip.frame)
                 earlier, later = (tip, other)[::way]
                 links.append((earlier, later, tracklets.link_cost((there, other), (back, tip))))
                 if tracklets.owners[other] in self._trusted:

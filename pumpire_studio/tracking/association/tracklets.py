@@ -1,8 +1,9 @@
 """Tracklets: runs of detections in consecutive frames, each of which was the only one in its predecessor's gate."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,20 +27,6 @@ class Tracklet:
     """Its outermost detections, by direction. A tracklet that runs into another has none that way."""
 
 
-class End:
-    """The first or last detection of a tracklet, and what the clear ones near it predict beyond."""
-
-    def __init__(self, tip: Detection, direction: int, forecasts: Iterator[Forecast]) -> None:
-        self.tip, self.direction = tip, direction
-        self._pending, self._made = forecasts, dict[int, Forecast]()
-
-    def forecast(self, frame: int) -> Forecast:
-        while frame not in self._made:
-            forecast = next(self._pending)
-            self._made[forecast.gate.frame] = forecast
-        return self._made[frame]
-
-
 class Tracklets:
     """All that have been followed for one sticker. No detection is in two of them."""
 
@@ -53,22 +40,29 @@ class Tracklets:
         self.by_frame: defaultdict[int, list[Detection]] = defaultdict(list)
         self.joins: list[tuple[Detection, Detection, float]] = []
         """Where one tracklet runs into another: the earlier detection, the later one, and the cost."""
-        self._ends: dict[tuple[Detection, int], End] = {}
+        self._ends: dict[tuple[Detection, int], State] = {}
 
     def known(self, detection: Detection) -> Detection | None:
         return next((other for other in self.by_frame[detection.frame] if other.coincides(detection)), None)
 
-    def end_at(self, tip: Detection, direction: int, history: Sequence[Detection | None] = ()) -> End:
-        """It rests on the `history` that leads up to the tip, frame by frame, or else on the tip's own tracklet."""
+    def end_at(self, tip: Detection, direction: int, history: Sequence[Detection | None] = ()) -> State:
+        """What predicts beyond a tip: the `history` that leads up to it, frame by frame, or else its own tracklet."""
         if history or (tip, direction) not in self._ends:
             own = self.owners[tip].detections[::direction]
             recent = [None, *(history or own[: own.index(tip) + 1])[-2 * p.MEMORY :], None]
             # The centre of what is left of a covered disc drifts, and would throw the prediction off.
             covered = partly_covered(recent[::direction], self.predictor)[::direction]
             clear = [each for each, is_covered in zip(recent, covered, strict=True) if each and not is_covered]
-            state = self.predictor.filtered(clear[-p.MEMORY :] or [tip])
-            self._ends[tip, direction] = End(tip, direction, self.predictor.forecasts(state, direction))
+            self._ends[tip, direction] = self.predictor.filtered(clear[-p.MEMORY :] or [tip])
         return self._ends[tip, direction]
+
+    def forecast(self, tip: Detection, frame: int) -> Forecast:
+        return self.predictor.forecast(self.end_at(tip, 1 if frame > tip.frame else -1), frame)
+
+    def beyond(self, detection: Detection, direction: int) -> tuple[int, ...]:
+        """The frames after it, or those before it in reverse."""
+        numbers = self.recording.numbers
+        return numbers[bisect_left(numbers, detection.frame) :: direction][1:]
 
     def detect(self, gate: Gate, like: Detection) -> list[Detection]:
         self._step()
@@ -100,10 +94,10 @@ class Tracklets:
     def _follow(self, state: State, direction: int, settled: Container[int]) -> tuple[list[Detection], bool]:
         """From the state's detection to the last convincing one, and whether that stops short of another tracklet."""
         states, convincing, overlap = [state], 1, 0
-        while len(states) - convincing <= p.PATIENCE and overlap < p.PATIENCE:
-            forecasts = self.predictor.forecasts(states[-1], direction)
-            if not (forecast := next((each for each in forecasts if each.gate.frame in self.recording), None)):
+        for frame in self.beyond(state.detection, direction):
+            if len(states) - convincing > p.PATIENCE or overlap == p.PATIENCE:
                 break
+            forecast = self.predictor.forecast(states[-1], frame)
             found = self.detect(forecast.gate, states[-1].like)
             if len(found) > 1:
                 costs = [self.link_cost((forecast, detection)) + detection.mismatch for detection in found]
@@ -117,7 +111,7 @@ class Tracklets:
                 earlier, later = (states[-1].detection, met)[::direction]
                 self.joins.append((earlier, later, self.link_cost((forecast, best))))
                 return [each.detection for each in states], False
-            states.append(forecast.updated(best))
+            states.append(self.predictor.updated(forecast, best))
             convincing = len(states) if best.convincing else convincing
             overlap += best.frame in settled
         return [each.detection for each in states[:convincing]], True

@@ -55,15 +55,14 @@ def _flaw(detection: Detection) -> Doubt | None:
 def _unseen(path: Path, frame: int, neighbours: list[Detection]) -> Verdict:
     """`hidden` is a claim, made only where the sticker is known to be outside the image or to show no trace."""
     tracklets = path.tracklets
-    ends = [tracklets.end_at(neighbour, 1 if frame > neighbour.frame else -1) for neighbour in neighbours]
-    forecast = min((end.forecast(frame) for end in ends), key=lambda forecast: forecast.gate.spread)
+    forecast = min((tracklets.forecast(each, frame) for each in neighbours), key=lambda forecast: forecast.gate.spread)
     gate, like = forecast.gate, forecast.origin.like
     is_vague = path.is_vague(gate)
     if not is_vague and (found := tracklets.detect(gate, like)):
         return Verdict(found[0], found[0].flaw or Doubt.CHANGED)
     is_inside = tracklets.recording.intrinsics.contains(tuple(gate.position))
     is_jolted = (
-        len(ends) == 1 and not is_vague and any(each.convincing for each in tracklets.detect(gate.widened, like))
+        len(neighbours) == 1 and not is_vague and any(each.convincing for each in tracklets.detect(gate.widened, like))
     )
     if is_inside and (is_vague or is_jolted or tracklets.detector.shows_trace(gate, like)):
         return Verdict(replace(like, frame=frame, position=np.array(gate.position), softness=0), Doubt.NOT_FOUND)

@@ -21,7 +21,9 @@ _MOST_CLUTTER = 0.2  # on a plateau, as a share of the step
 _FAINTEST_EDGE, _BURNT = 8, 250  # grey levels
 _LEAST_COHERENCE = 0.85
 _TEXTURE_ERROR, _EDGE_ERROR = 0.06, 1.5  # pixels: what a scene's own edges share, and what each adds
-_MOST_EDGES = 10000
+_MOST_EDGES = 25000
+_GAIN = 16
+_SLOPE = np.array([[-1, -4, -5, 0, 5, 4, 1]], np.float32)  # smoothed, over two pixels, and times that gain
 
 
 @lru_cache(maxsize=4)
@@ -34,9 +36,9 @@ def chroma_lag(recording: Recording) -> float:
 
 def lag_in(rows: np.ndarray) -> float:
     """The measured lag, moved by up to its own error towards the one that sampling gives: none, or half a pixel."""
-    planes = cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb).astype(np.float32)
+    planes = cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb)
     measured, edges = _measure(rows, planes)
-    steps = np.minimum(np.abs(np.diff(planes[::4, :, 1:], axis=1)), _FAINTEST_EDGE) ** 2
+    steps = np.minimum(cv2.absdiff(planes[::4, 1:], planes[::4, :-1])[..., 1:], _FAINTEST_EDGE) ** 2
     is_repeated = steps[:, ::2].sum() < steps[:, 1::2].sum() / 2
     error = _TEXTURE_ERROR + _EDGE_ERROR / max(edges, 1) ** 0.5
     usual = 0.5 * (measured + error > 0.25 if is_repeated else measured - error / 2 > 0.25)
@@ -48,16 +50,18 @@ def _measure(rows: np.ndarray, planes: np.ndarray) -> tuple[float, int]:
 
     In a texture the two need not change together, and tiles would repeat their offset until it passed for the lag.
     """
-    slopes = cv2.Sobel(cv2.GaussianBlur(planes, (5, 1), 0), -1, 1, 0, ksize=1).reshape(-1, 3)
-    strength, span = np.abs(slopes[:, 0]), _REACH + _PLATEAU
-    is_edge = (strength > _FAINTEST_EDGE) & (strength == cv2.dilate(strength[None], np.ones((1, 7)))[0])
-    is_edge &= cv2.dilate(cv2.bitwise_not(cv2.inRange(rows, (0, 0, 0), (_BURNT,) * 3)), np.ones((1, 7))).ravel() == 0
-    edges = np.flatnonzero(is_edge[span:-span]) + span
-    changes = np.sqrt(cv2.transform(np.square(slopes)[None], np.ones((1, 3))))[0]
-    plateaus = np.maximum(*(sum(changes[edges + side * step] for step in range(_REACH, span)) for side in (-1, 1)))
-    edges = edges[plateaus < _MOST_CLUTTER * sum(changes[edges + step] for step in range(1 - _REACH, _REACH))]
-    near = edges[:: len(edges) // _MOST_EDGES + 1, None] + np.arange(-_REACH, _REACH + 1)
-    luma, chroma = slopes[near, 0], slopes[near[:, None] + _SHIFTS[:, None], 1:]
+    slopes = cv2.filter2D(planes, cv2.CV_16S, _SLOPE)
+    strength, span = np.abs(slopes[..., 0]), _REACH + _PLATEAU
+    is_edge = (strength > _FAINTEST_EDGE * _GAIN) & (strength == cv2.dilate(strength, np.ones((1, 7))))
+    is_edge &= cv2.erode(cv2.inRange(rows, (0, 0, 0), (_BURNT,) * 3), np.ones((1, 7))) > 0
+    edges, slopes = np.flatnonzero(is_edge.ravel()[span:-span]) + span, slopes.reshape(-1, 3)
+    around = slopes.take(edges[:: len(edges) // _MOST_EDGES + 1, None] + np.arange(1 - span, span), 0)
+    around = around.astype(np.float32) / _GAIN
+    changes = np.sqrt(np.square(around) @ np.ones(3, np.float32))
+    plateaus = np.maximum(changes[:, :_PLATEAU].sum(axis=1), changes[:, -_PLATEAU:].sum(axis=1))
+    around = around[plateaus < _MOST_CLUTTER * changes[:, _PLATEAU:-_PLATEAU].sum(axis=1)]
+    near = span - 1 + np.arange(-_REACH, _REACH + 1)
+    luma, chroma = around[:, near, 0], around[:, near + _SHIFTS[:, None], 1:]
     explained = np.square(np.einsum("ek,eskc->esc", luma, chroma)).sum(axis=2) / np.square(luma).sum(axis=1)[:, None]
     energy = np.square(chroma).sum(axis=(2, 3))
     coherence = explained / (energy + _FAINTEST_EDGE)

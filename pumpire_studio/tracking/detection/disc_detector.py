@@ -35,7 +35,11 @@ _USUAL_GAPS, _ROUGHER_PX, _USUAL_MOTTLING, _USUAL_MARK_CHANGE = 0.12, 0.05, 0.2,
 
 
 class DiscDetector:
-    """A detection's `template` holds the colours of the ink, the centre and the surroundings."""
+    """A detection's `template` holds the colours of the ink, the centre and the surroundings.
+
+    Those of the ink and the surroundings follow again, from the most vivid view that led here: burnt colours cannot
+    say what a sticker will look like once the glare has passed.
+    """
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
@@ -60,7 +64,7 @@ class DiscDetector:
         if radii(gate.axes)[1] < LEAST_RADIUS_PX:
             return True
         pixels = SearchArea(self._recording, gate._replace(covariance=gate.covariance / 4), 1).pixels
-        ink, _, surround = like.template
+        ink, _, surround = like.template[:3]
         return bool(pixels.size and np.linalg.norm(pixels - ink, axis=-1).min() < 0.3 * distance(ink, surround))
 
     def _blobs(self, gate: Gate, like: Detection) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -87,10 +91,7 @@ class DiscDetector:
             enclosure = np.maximum(enclosure, np.abs(area.sample(centres[:, None]) - inks).sum(axis=(1, 2)) / 3)
         enclosure /= unevenness[:, -3] + 20
         worthy = np.flatnonzero(enclosure > 0.5)
-        ink, _, surround = like.template
-        costs = colour_cost(inks[worthy, 0], outsides[worthy].mean(axis=1), ink, surround) - 4 * np.log(
-            enclosure[worthy]
-        )
+        costs = _colour_mismatch(inks[worthy, 0], outsides[worthy].mean(axis=1), like) - 4 * np.log(enclosure[worthy])
         guesses: list[tuple[np.ndarray, np.ndarray]] = []
         for cost, index in sorted(zip(costs.tolist(), worthy.tolist(), strict=True)):
             if cost > min(costs.min() + CONVINCING, CONCEIVABLE) or len(guesses) == _MOST_FITS:
@@ -107,6 +108,8 @@ class DiscDetector:
             if mismatch < CONCEIVABLE and self._recording.intrinsics.contains(tuple(disc.centre)):
                 usual = like.usual_roughness + _LEARNING_RATE * min(disc.roughness - like.usual_roughness, _ROUGHER_PX)
                 detection = as_detection(gate.frame, disc)
+                if distance(*like.template[3:]) > distance(disc.ink, disc.surround):
+                    detection.template[3:] = like.template[3:]
                 found.append(replace(detection, mismatch=mismatch, flaw=self._flaw(disc), usual_roughness=usual))
                 if found[-1].convincing:
                     break
@@ -120,7 +123,7 @@ class DiscDetector:
 
 
 def as_detection(frame: int, disc: Disc) -> Detection:
-    template = np.array([disc.ink, disc.core, disc.surround])
+    template = np.array([disc.ink, disc.core, disc.surround, disc.ink, disc.surround])
     return Detection(
         frame,
         disc.centre,
@@ -175,9 +178,15 @@ def _fit_by_mark(window: Window, centre: np.ndarray, axes: np.ndarray) -> Disc |
     return replace(mark, axes=axes, ink=ink, surround=mark.core, border=outside, support=support, mottling=blemish / 2)
 
 
+def _colour_mismatch(inks: np.ndarray, surrounds: np.ndarray, like: Detection) -> np.ndarray:
+    ink, _, surround, *vivid = like.template
+    costs = colour_cost(inks, surrounds, ink, surround)
+    return np.minimum(costs, 1 + colour_cost(inks, surrounds, *vivid)) if (costs > 1).any() else costs
+
+
 def _mismatch(disc: Disc, gate: Gate, like: Detection) -> float:
     """Each difference has a Cauchy distribution, so that none is fatal alone."""
-    ink, core, surround = like.template
+    ink, core, surround = like.template[:3]
     mark, contrast = distance(core, ink), distance(ink, surround)
     blur = 0.6 * max(max(disc.softness, like.softness) - 2.6, 0)
     resized = [
@@ -198,5 +207,5 @@ def _mismatch(disc: Disc, gate: Gate, like: Detection) -> float:
         *resized,
         *resized,
     )
-    colour = float(colour_cost(disc.ink[None], disc.surround[None], ink, surround)[0])
+    colour = float(_colour_mismatch(disc.ink[None], disc.surround[None], like)[0])
     return colour + sum(math.log1p(difference**2) for difference in differences)

@@ -31,8 +31,9 @@ _INWARDS = np.minimum(np.arange(_SAMPLES) - _INSIDE, 0) / _INSIDE
 _OUTWARDS = np.maximum(np.arange(_SAMPLES) - _INSIDE, 0) / (_SAMPLES - 1 - _INSIDE)
 _RIM = 3
 _EACH_RAY, _EACH_SAMPLE = np.arange(_RAYS), np.arange(_SAMPLES)
-_OPPOSITE = _EACH_RAY - _RAYS // 2
+_QUARTER_TURNED, _OPPOSITE = _EACH_RAY - _RAYS // 4, _EACH_RAY - _RAYS // 2
 _IDENTITY = np.eye(3)
+_SETTLED_PX = 0.25  # a step this small leaves about a tenth of itself to go
 _NOISE = 6.0  # grey levels
 _STRIP_DETOUR = 0.25  # of the contrast; sharpening and coarse chroma cause less
 _DIMMEST_SPAN = 0.03  # of white, in light
@@ -52,16 +53,27 @@ class Window:
         return cls(cv2.getRectSubPix(image, (2 * half + 1,) * 2, middle.tolist()).astype(np.float32), middle - half)
 
     @classmethod
-    def of_frame(cls, recording: Recording, frame: int, centre: np.ndarray, reach: float) -> Self:
+    def of_frame(cls, recording: Recording, frame: int, centre: np.ndarray, reach: float, grey: bool = False) -> Self:
         half = math.ceil(reach)
         left, top = round(centre[0]) - half, round(centre[1]) - half
         pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
-        return cls(without_lag(pixels, chroma_lag(recording)), np.array([left, top]))
+        if grey:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        elif lag := chroma_lag(recording):
+            pixels = without_lag(pixels, lag)
+        return cls(pixels, np.array([left, top]))
 
     def sample(self, points: np.ndarray) -> np.ndarray:
         """Colours (m, n, 3) at points (m, n, 2)."""
-        places = (points - self.origin).astype(np.float32)
-        return cv2.remap(self.pixels, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return self._at(points - self.origin)
+
+    def along(self, centre: np.ndarray, spokes: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Colours (m, n, 3) at `shares` (m, n) of `spokes` (m, 2)."""
+        points = complex(*(centre - self.origin)) + shares * spokes.view(complex)  # far quicker than a last axis of two
+        return self._at(points.view(float).reshape(*shares.shape, 2))
+
+    def _at(self, places: np.ndarray) -> np.ndarray:
+        return cv2.remap(self.pixels, places.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +116,17 @@ def radii(axes: np.ndarray) -> tuple[float, float]:
     return mean + difference, abs(mean - difference)
 
 
+def with_shorter_radius(axes: np.ndarray, least: float) -> np.ndarray:
+    """The ellipse, widened to `least` if it is thinner. That must be under its longer radius."""
+    longer, shorter = radii(axes)
+    if shorter >= least:
+        return axes
+    # The adjugate's transpose has the same directions, with the two radii exchanged.
+    a, b, c, d = axes.ravel().tolist()
+    exchanged = math.copysign(1, a * d - b * c) * np.array([[d, -c], [-b, a]])
+    return axes + (least - shorter) / (longer**2 - shorter**2) * (longer * exchanged - shorter * axes)
+
+
 def fit_disc(
     window: Window,
     centre: np.ndarray,
@@ -124,11 +147,11 @@ def fit_disc(
             return None
         spokes = DIRECTIONS @ axes.T
         # The distance from the centre to each tangent turns a share of a spoke into pixels across the edge.
-        heights = longer * shorter / np.hypot(*(spokes[_EACH_RAY - _RAYS // 4]).T)
+        heights = longer * shorter / np.abs(spokes.view(complex))[_QUARTER_TURNED, 0]
         offsets = (
             0.55 * _INWARDS + ((margin + min(max(0.7 * softness - 2, 0), 4)) / heights + 0.12)[:, None] * _OUTWARDS
         )
-        profiles = window.sample(centre + (1 + offsets)[..., None] * spokes[:, None])
+        profiles = window.along(centre, spokes, 1 + offsets)
         ink = np.sort(profiles[:, _RIM], axis=0)[_RAYS // 2]
         edges, clarity, contrasts, widths = _find_edges(profiles, offsets, ink, strips)
         if np.count_nonzero(clarity) < _RAYS / 3:
@@ -147,7 +170,7 @@ def fit_disc(
         across, down, growth, stretch, skew = change.tolist()
         centre = centre + axes @ (across, down)
         axes = axes @ np.array([[1 + growth + stretch, skew], [skew, 1 + growth - stretch]])
-        if longer * max(abs(across), abs(down), abs(growth) / 2, abs(stretch) / 2, abs(skew) / 2) < 0.08:
+        if longer * max(abs(across), abs(down), abs(growth) / 2, abs(stretch) / 2, abs(skew) / 2) < _SETTLED_PX:
             break
     contrast = float(np.sort(contrasts)[_RAYS // 2])
     paired = np.minimum(clarity, clarity[_OPPOSITE])
@@ -204,16 +227,17 @@ def _find_edges(
     variation = around.T @ around / len(around)
     reading = towards_ink @ cv2.invert(variation + (0.12 * variation.trace() + 1e-5) * _IDENTITY)[1]
     shares = ((light - outside[:, None]) @ reading[..., None])[..., 0]
-    shares /= (towards_ink * reading).sum(axis=1, keepdims=True) + 1e-9
+    shares /= np.vecdot(towards_ink, reading)[:, None] + 1e-9
     peak_at = shares[:, : _INSIDE + 1].argmax(axis=1)
     # A bright centre mark must not count as more than ink.
-    peaks = np.minimum(shares[_EACH_RAY, peak_at], np.clip(1.15 * shares[:, _RIM], 1.1, 2))
+    peaks = np.minimum(shares[_EACH_RAY, peak_at], np.maximum(np.minimum(1.15 * shares[:, _RIM], 2), 1.1))
     past = ((shares < 0.5 * peaks[:, None]) & (peak_at[:, None] < _EACH_SAMPLE)).argmax(axis=1)
     inner, outer = shares[_EACH_RAY, past - 1], shares[_EACH_RAY, past]
-    widths = (offsets[_EACH_RAY, past] - offsets[_EACH_RAY, past - 1]) / np.maximum(inner - outer, 1e-6)
-    edges = offsets[_EACH_RAY, past] - (0.5 * peaks - outer) * widths
-    contrasts = np.sqrt(np.square(profiles[:, -2] - ink).sum(axis=1))
+    outer_offsets = offsets[_EACH_RAY, past]
+    widths = (outer_offsets - offsets[_EACH_RAY, past - 1]) / np.maximum(inner - outer, 1e-6)
+    edges = outer_offsets - (0.5 * peaks - outer) * widths
+    step, slope = profiles[:, -2] - ink, profiles[:, -1] - profiles[:, -4]
+    contrasts, clutter = np.sqrt(np.vecdot(step, step)), np.vecdot(slope, slope) + _NOISE**2
     found = (past > 0) & (peaks > 0.3) & (contrasts > 2 * _NOISE)
-    clutter = np.square(profiles[:, -1] - profiles[:, -4]).sum(axis=1) + _NOISE**2
     clarity = found * contrasts**2 / (contrasts**2 + 25 * clutter)
     return edges * found, clarity, contrasts, widths * peaks

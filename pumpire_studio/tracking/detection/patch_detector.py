@@ -3,6 +3,9 @@
 The patch always comes from a frame that a person labelled, so errors cannot add up from frame to frame.
 """
 
+import math
+from functools import cache, partial
+
 import cv2
 import numpy as np
 
@@ -17,10 +20,12 @@ from pumpire_studio.tracking.parameters import CONVINCING, GATE, LARGEST_SIGMA_P
 
 _HALF = 16
 _UNIT = 4.0  # pixels in the anchor frame: a detection's `axes` outline a circle of this radius
-_GRID = np.stack(np.meshgrid(*[np.arange(-_HALF, _HALF + 1) / _UNIT] * 2), axis=-1)
-_WIDE, _NARROW = (np.exp(-np.square(_GRID * _UNIT / sigma).sum(axis=-1) / 2).ravel() for sigma in (8, 4))
-_WIDE, _NARROW = _WIDE / _WIDE.sum(), _NARROW / _NARROW.sum()
-_BLURS = (0, 0.8, -0.8, 1.3, -1.3, 1.8, -1.8, 2.5, -2.5)  # of the template; below zero, of the frame
+_SIDE = 2 * _HALF + 1
+_GRID = np.stack(np.meshgrid(*[np.arange(-_HALF, _HALF + 1) / _UNIT] * 2), axis=-1).reshape(-1, 2)
+_WIDE, _NARROW = 8, 4  # pixels: the standard deviations of a patch's weights
+_SMOOTHING = 0.8
+_BLURS = (0.8, 1.3, 1.8, 2.5)
+_SUPPLE = 0.002  # the stiffness of a warp that may change
 _MOST_FITS = 12
 _GREATEST_ZOOM = 2.0  # magnifies the error of the click too
 _SAME, _SIMILAR = 0.88, 0.65  # correlations
@@ -31,10 +36,11 @@ class PatchDetector:
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
+        self._aligner = cache(lambda template, *how: _Aligner(np.frombuffer(template, np.float32), *how))
 
     def at_anchor(self, frame: int, point: Point) -> Detection:
         position, axes = np.array(point, float), _UNIT * np.eye(2)
-        template = _patch(Window.of_frame(self._recording, frame, position, _HALF + 2), position, axes)
+        template = _patch(Window.of_frame(self._recording, frame, position, _HALF + 2, grey=True), position, axes)
         return Detection(frame, position, axes, template, flaw=None if _is_distinct(template) else Doubt.FEATURELESS)
 
     def detect(self, gate: Gate, like: Detection) -> list[Detection]:
@@ -62,23 +68,24 @@ class PatchDetector:
         return area.peaks(np.pad(scores, half), _SIMILAR, _MOST_FITS)
 
     def _measure(self, gate: Gate, template: np.ndarray, guess: np.ndarray) -> Detection | None:
-        camera = self._recording.intrinsics
-        window = Window.of_frame(self._recording, gate.frame, guess, 1.6 * _HALF / _UNIT * radii(gate.axes)[0] + 6)
-        position, _, _ = _align(window, template, guess, gate.axes, _WIDE, stiffness=1, rounds=3)
+        camera, aligner = self._recording.intrinsics, partial(self._aligner, template.tobytes())
+        reach = 1.6 * _HALF / _UNIT * radii(gate.axes)[0] + 6
+        window = Window.of_frame(self._recording, gate.frame, guess, reach, grey=True)
+        position, _, _ = aligner(0, _WIDE, 1).align(window, guess, gate.axes, rounds=3)
         # A difference in sharpness would pass for zoom, so the sharper of the two is blurred to match.
-        seen = _patch(window, position, gate.axes)
-        blur = max(
-            _BLURS,
-            key=lambda blur: (
-                _standardised(_blurred(template, blur), _WIDE) @ (_WIDE * _standardised(_blurred(seen, -blur), _WIDE))
-            ),
-        )
-        wanted = _blurred(template, blur)
-        position, axes, correlation = _align(window, wanted, position, gate.axes, _WIDE, 0.002, -blur)
+        seen = _standardised(_patch(window, position, gate.axes), _WIDE)
+        blur = max((0, *_BLURS), key=lambda blur: aligner(blur, _WIDE, _SUPPLE).correlation(seen))
+        best = aligner(blur, _WIDE, _SUPPLE).correlation(seen)
+        for softer in () if blur else _BLURS:
+            seen = _standardised(_patch(window, position, gate.axes, softer), _WIDE)
+            if (correlation := aligner(0, _WIDE, _SUPPLE).correlation(seen)) < best:
+                break
+            blur, best = -softer, correlation
+        position, axes, correlation = aligner(blur, _WIDE, _SUPPLE).align(window, position, gate.axes)
         if correlation < _SIMILAR or not camera.contains(tuple(position)):
             return None
         # If the middle of the patch aligns elsewhere than the whole, part of it is another surface or is covered.
-        close_up, _, close_correlation = _align(window, wanted, position, axes, _NARROW, 1, -blur)
+        close_up, _, close_correlation = aligner(blur, _NARROW, 1).align(window, position, axes)
         longer, shorter = radii(axes @ np.linalg.inv(gate.axes))
         sigma, flaw = distance(position, close_up) / 2, None
         if not (camera.contains(tuple(position - _UNIT)) and camera.contains(tuple(position + _UNIT))):
@@ -94,17 +101,59 @@ class PatchDetector:
         return Detection(gate.frame, (position + close_up) / 2, axes, template, sigma, mismatch, flaw)
 
 
+class _Aligner:
+    """Inverse-compositional affine alignment with one template, blind to brightness and contrast."""
+
+    def __init__(self, template: np.ndarray, blur: float, spread: int, stiffness: float) -> None:
+        """`blur` is of the template; below zero, of the frame."""
+        self._spread, self._frame_blur, weights = spread, max(-blur, 0), _weights(spread)
+        self._wanted = wanted = _standardised(_blurred(template.reshape(_SIDE, _SIDE), blur), spread)
+        self._weighted = weights * wanted
+        gradients = _UNIT * _gradients(wanted.reshape(_SIDE, _SIDE))
+        jacobian = np.column_stack([gradients, (gradients[:, :, None] * _GRID[:, None]).reshape(-1, 4)])
+        jacobian -= weights @ jacobian + np.outer(wanted, self._weighted @ jacobian)
+        weighted = jacobian.T * weights
+        normal = weighted @ jacobian + np.diag([1e-4] * 2 + [100 * stiffness] * 4)
+        self._solver = (np.linalg.inv(normal) @ weighted).astype(np.float32)
+
+    def correlation(self, seen: np.ndarray) -> float:
+        return float(self._weighted @ seen)
+
+    def align(
+        self, window: Window, position: np.ndarray, axes: np.ndarray, rounds: int = 12
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Also returns the correlation."""
+        for _ in range(rounds):
+            seen = _standardised(_patch(window, position, axes, self._frame_blur), self._spread)
+            change = [min(max(each, -0.3), 0.3) for each in (self._solver @ (seen - self._wanted)).tolist()]
+            axes = axes @ np.array([[1 - change[2], -change[3]], [-change[4], 1 - change[5]]])
+            position = position - axes @ change[:2]
+            if max(map(abs, change)) < 0.004:
+                break
+        return position, axes, self.correlation(seen)
+
+
+@cache
+def _weights(spread: int) -> np.ndarray:
+    weights = np.exp(-np.square(_GRID * _UNIT / spread).sum(axis=1) / 2)
+    return (weights / weights.sum()).astype(np.float32)
+
+
 def _blurred(patch: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(patch, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE) if sigma > 0 else patch
 
 
-def _standardised(patch: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    centred = patch.ravel() - weights @ patch.ravel()
-    return centred / np.sqrt(weights @ centred**2 + 1e-6)
+def _standardised(patch: np.ndarray, spread: int) -> np.ndarray:
+    centred = patch.ravel() - _weights(spread) @ patch.ravel()
+    return centred / math.sqrt(_weights(spread) @ np.square(centred) + 1e-6)
 
 
-def _patch(window: Window, position: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(window.sample(position + _GRID @ axes.T) @ LUMA, (0, 0), 0.8)
+def _patch(window: Window, position: np.ndarray, axes: np.ndarray, blur: float = 0) -> np.ndarray:
+    warp = np.empty((2, 3))
+    warp[:, :2], warp[:, 2] = axes / _UNIT, position - window.origin + axes @ _GRID[0]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    patch = cv2.warpAffine(window.pixels, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
+    return _blurred(patch, math.hypot(_SMOOTHING, blur))
 
 
 def _gradients(patch: np.ndarray) -> np.ndarray:
@@ -115,32 +164,5 @@ def _gradients(patch: np.ndarray) -> np.ndarray:
 def _is_distinct(patch: np.ndarray) -> bool:
     """A blank patch could be anywhere, and one with a single edge anywhere along it."""
     gradients = _gradients(patch)
-    weakest, strongest = np.linalg.eigvalsh((gradients.T * _WIDE) @ gradients)
+    weakest, strongest = np.linalg.eigvalsh((gradients.T * _weights(_WIDE)) @ gradients)
     return bool(weakest > 0.5 + 0.02 * strongest)
-
-
-def _align(
-    window: Window,
-    template: np.ndarray,
-    position: np.ndarray,
-    axes: np.ndarray,
-    weights: np.ndarray,
-    stiffness: float,
-    blur: float = 0,
-    rounds: int = 12,
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Inverse-compositional affine alignment, blind to brightness and contrast. Also returns the correlation."""
-    wanted = _standardised(template, weights)
-    gradients = _UNIT * _gradients(wanted.reshape(template.shape))
-    jacobian = np.column_stack([gradients, (gradients[:, :, None] * _GRID.reshape(-1, 1, 2)).reshape(-1, 4)])
-    jacobian -= weights @ jacobian + np.outer(wanted, (weights * wanted) @ jacobian)
-    weighted = jacobian.T * weights
-    solver = np.linalg.solve(weighted @ jacobian + np.diag([1e-4] * 2 + [100 * stiffness] * 4), weighted)
-    for _ in range(rounds):
-        seen = _standardised(_blurred(_patch(window, position, axes), blur), weights)
-        change = np.clip(solver @ (seen - wanted), -0.3, 0.3)
-        axes = axes @ (np.eye(2) - change[2:].reshape(2, 2))
-        position = position - axes @ change[:2]
-        if np.abs(change).max() < 0.004:
-            break
-    return position, axes, float(weights @ (seen * wanted))

@@ -1,5 +1,6 @@
 """The discs in one image that have the colours of the printed sheet's stickers."""
 
+import math
 from itertools import compress
 
 import cv2
@@ -32,11 +33,17 @@ def sheet_discs(image: np.ndarray) -> dict[str, list[Disc]]:
         middles = np.array(
             [image[int(v + axes[1, 1] / 4), int(u + axes[0, 0] / 4)] for (u, v), axes in islands]
         ).reshape(-1, 3)
-        for centre, axes in list(compress(islands, _is_ink(middles, ink)))[:_MOST_FITS]:
-            if any(np.linalg.norm(centre - disc.centre) < disc.radii[0] for disc in discs):
+        tried: list[np.ndarray] = []
+        for centre, axes in compress(islands, _is_ink(middles, ink)):
+            if len(tried) == _MOST_FITS:
+                break
+            # One thing is an island at several levels.
+            if any(math.dist(centre, other) < axes.max() / 2 for other in tried):
                 continue
+            tried.append(centre)
             disc = fit_disc(Window.of_image(image, centre, 2 * axes.max() + 10), centre, axes)
-            if disc and is_round(disc) and _is_ink(disc.ink[None], ink)[0]:
+            is_new = disc and all(math.dist(disc.centre, other.centre) > other.radii[0] for other in discs)
+            if disc and is_new and is_round(disc) and _is_ink(disc.ink[None], ink)[0]:
                 discs.append(disc)
     return found
 

@@ -1,11 +1,10 @@
 """A camera that moves past a point, with no images: poses, flows and detections are exact."""
 
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
 
 from pumpire_studio.core.camera import Intrinsics
+from pumpire_studio.geometry.motion import CameraMotion
 from pumpire_studio.tracking.association.prediction import Predictor
 from pumpire_studio.tracking.detection.detections import Detection
 
@@ -31,17 +30,12 @@ def pixels(points):
 def predictor(has_poses=True, wall_m=3.0, unit=1.0):
     """The flows are those of a wall, or absent if there is none."""
     wall = np.column_stack([np.random.default_rng(0).uniform(-0.5, 0.5, (150, 2)), np.ones(150)]) * (wall_m or np.nan)
-    motion = SimpleNamespace(
-        numbers=np.arange(FRAMES),
-        places={frame: frame for frame in range(FRAMES)},
-        poses=poses(unit),
-        stretches=np.full(FRAMES, 0 if has_poses else -1),
-        flows=np.stack([pixels(wall)[:-1], pixels(wall)[1:]], axis=2),
-    )
+    flows, depths = np.stack([pixels(wall)[:-1], pixels(wall)[1:]], axis=2), np.full((FRAMES, 1, 3), 2 * unit)
+    motion = CameraMotion(np.arange(FRAMES), poses(unit), np.full(FRAMES, 0 if has_poses else -1), flows, depths)
     return Predictor(motion, CAMERA)
 
 
 def disc(frame, position=None, axes=None, lopsidedness=0.03, border=None):
     position = pixels(POINT[None])[frame, 0] if position is None else np.array(position, float)
     axes, border = 6 * np.eye(2) if axes is None else axes, np.zeros((32, 3)) if border is None else border
-    return Detection(frame, position, axes, np.zeros((3, 3)), softness=2, lopsidedness=lopsidedness, border=border)
+    return Detection(frame, position, axes, np.zeros((5, 3)), softness=2, lopsidedness=lopsidedness, border=border)

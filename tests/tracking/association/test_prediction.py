@@ -1,5 +1,3 @@
-from itertools import islice
-
 import numpy as np
 import pytest
 
@@ -11,7 +9,7 @@ from tests.tracking.association.support import FRAMES, POINT, disc, predictor
 
 def gate_after(predictor, detections, steps):
     direction = np.sign(detections[-1].frame - detections[0].frame)
-    return next(islice(predictor.forecasts(predictor.filtered(detections), direction), steps - 1, None)).gate
+    return predictor.forecast(predictor.filtered(detections), detections[-1].frame + direction * steps).gate
 
 
 @pytest.mark.parametrize("unit", [0.01, 1, 50])
