@@ -56,14 +56,16 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
         + 0.3 * np.maximum(softness - np.median(softness), 0)
     )
     cut = np.clip(lopsidedness / (np.percentile(lopsidedness, 25) + _USUAL_LOPSIDEDNESS) - 1, 0, 3)
+    # The outlines that are themselves covered must not set the shape that is expected.
+    oddness = 1 + cut**2 + np.array([detection.mismatch for detection in detections])
 
     flat = np.broadcast_to(np.eye(2, 3), (len(frames), 2, 3))
-    shortfall, weights = _shortfall(frames, widths, noise, cut, flat, p.OUTLINE_SPAN[1])
+    shortfall, weights = _shortfall(frames, widths, noise, oddness, flat, p.OUTLINE_SPAN[1])
     for views in triangulate(detections, predictor):
         if views.is_static:
             seen = views.indices
             shortfall[seen], weights[seen] = _shortfall(
-                frames[seen], widths[seen], noise[seen], cut[seen], views.slopes, p.OUTLINE_SPAN[0]
+                frames[seen], widths[seen], noise[seen], oddness[seen], views.slopes, p.OUTLINE_SPAN[0]
             )
 
     # Blur and tilt give a shortfall too, but only a covering cuts one side straight, or brings a new colour to it.
@@ -73,21 +75,21 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
     sides = np.sort(changes.reshape(len(frames), 8, -1).mean(axis=2), axis=1)
     touched = np.minimum((sides[:, -1] - sides[:, 2]) / p.NEW_COLOUR, 0.6)
     touched = np.maximum(touched - np.median(touched), 0)  # behind glass, the border changes all the time
-    signs = shortfall * (np.maximum(cut - 0.5, 0) + touched) + np.minimum(shortfall**2 / 4, 0.9 * p.COVERING_ODDS)
+    signs = shortfall * (np.maximum(cut - 0.5, 0) + touched) + np.minimum(shortfall**2 / 4, 1.1 * p.COVERING_ODDS)
     gross = np.maximum(shortfall * noise / widths.max(axis=1) / p.GROSS_SHORTFALL - 1, 0)
     signs += np.minimum(cut + touched, 1) * gross**2
     return np.minimum(signs, p.SUREST_COVERING) - p.COVERING_ODDS
 
 
 def _shortfall(
-    frames: np.ndarray, widths: np.ndarray, noise: np.ndarray, cut: np.ndarray, slopes: np.ndarray, span: int
+    frames: np.ndarray, widths: np.ndarray, noise: np.ndarray, oddness: np.ndarray, slopes: np.ndarray, span: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """By how many standard deviations each outline is too thin, and how much each counted in the fit."""
     nearness = np.linalg.norm(slopes, axis=(1, 2))
     rays = _PROBES @ (slopes / nearness[:, None, None])
     design = rays[..., _ROWS] * rays[..., _COLUMNS]
     scales = widths.max(axis=1, keepdims=True)
-    weights = trust = (scales[:, 0] / (noise * (1 + cut**2))) ** 2
+    weights = trust = (scales[:, 0] / (noise * oddness)) ** 2
     for _ in range(4):
         shapes = widths / scales
         rows = design / shapes[..., None]

@@ -4,17 +4,12 @@ A camera that samples chroma at every other column, and repeats it, draws each c
 brightness edge that it belongs to. Other cameras have no lag, so it is measured in each recording.
 """
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
-
-from pumpire_studio.scenes.recording import Recording
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 _CHROMA = np.eye(3, dtype=np.float32) - LUMA
-_FRAMES, _ROWS = 8, 120
 _SHIFTS = np.arange(-2, 3)
 _REACH, _PLATEAU = 4, 4  # pixels to either side of an edge, and beyond those
 _MOST_CLUTTER = 0.2  # on a plateau, as a share of the step
@@ -26,16 +21,8 @@ _GAIN = 16
 _SLOPE = np.array([[-1, -4, -5, 0, 5, 4, 1]], np.float32)  # smoothed, over two pixels, and times that gain
 
 
-@lru_cache(maxsize=4)
-def chroma_lag(recording: Recording) -> float:
-    """In pixels to the right."""
-    frames = recording.numbers[:: len(recording.numbers) // _FRAMES + 1]
-    step = recording.intrinsics.height // _ROWS + 1
-    return lag_in(np.vstack([recording.original(frame).color[::step] for frame in frames]))
-
-
 def lag_in(rows: np.ndarray) -> float:
-    """The measured lag, moved by up to its own error towards the one that sampling gives: none, or half a pixel."""
+    """In pixels to the right: as measured, moved by up to its error towards what sampling gives (none, or a half)."""
     planes = cv2.cvtColor(rows, cv2.COLOR_RGB2YCrCb)
     measured, edges = _measure(rows, planes)
     steps = np.minimum(cv2.absdiff(planes[::4, 1:], planes[::4, :-1])[..., 1:], _FAINTEST_EDGE) ** 2

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from pumpire_studio.scenes.recording import Recording
-from pumpire_studio.tracking.detection.chroma import chroma_lag, without_lag
+from pumpire_studio.tracking.detection.cleaning import cleaned
 
 SMALLEST_RADIUS, LARGEST_RADIUS = 1.5, 64.0
 USUAL_MARGIN = 2.6
@@ -57,10 +57,7 @@ class Window:
         half = math.ceil(reach)
         left, top = round(centre[0]) - half, round(centre[1]) - half
         pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
-        if grey:
-            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-        elif lag := chroma_lag(recording):
-            pixels = without_lag(pixels, lag)
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if grey else cleaned(pixels, recording)
         return cls(pixels, np.array([left, top]))
 
     def sample(self, points: np.ndarray) -> np.ndarray:
