@@ -23,8 +23,9 @@ def track(
     snap: Annotated[bool, typer.Option(help="Move each point to the centre of the disc under it.")] = True,
 ) -> None:
     """Label every frame from the points given and from earlier ones. With none, find the printed sheet's stickers."""
-    if tracker == "builtin":  # its matrices are small, and further threads would only spin as they start
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if tracker == "builtin":  # its matrices and windows are small, so the libraries' own threads would only spin
+        for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+            os.environ.setdefault(pool, "1")
     from pumpire_studio.core.labels import count_states
     from pumpire_studio.review.tracking import track_scene
 

@@ -9,6 +9,7 @@ from pumpire_studio.core.masks import Box
 
 Size = tuple[int, int]
 """Width and height."""
+_CLEAR_OF_MASKS_PX = 2
 
 
 def clipped(edges: Sequence[float], size: Size) -> Box | None:
@@ -55,3 +56,8 @@ def inside(pixels: np.ndarray, boxes: Iterable[Box], margin: float = 0.0) -> np.
     """(n,) bool: which positions (n, 2) lie in one of the boxes, or within `margin` of one."""
     edges = np.reshape(list(boxes), (-1, 1, 4)) - 0.5  # positions count from the first pixel's centre
     return ((pixels >= edges[..., :2] - margin) & (pixels < edges[..., 2:] + margin)).all(axis=2).any(axis=0)
+
+
+def near_masks(pixels: np.ndarray, boxes: Iterable[Box]) -> np.ndarray:
+    """Where no landmark may be seen."""
+    return inside(pixels, boxes, _CLEAR_OF_MASKS_PX)

@@ -9,7 +9,7 @@ import numpy as np
 from pumpire_studio.core.annotation import Pair
 from pumpire_studio.core.progress import Progress
 from pumpire_studio.geometry.landmarks import Derived, scene_landmarks
-from pumpire_studio.privacy.boxes import inside
+from pumpire_studio.privacy.boxes import near_masks
 from pumpire_studio.publishing.provenance import read_provenance
 from pumpire_studio.release.format import SceneRecord
 from pumpire_studio.release.landmarks import Landmarks, sensor_values
@@ -17,7 +17,6 @@ from pumpire_studio.scenes.scene import Scene
 
 Wanted = Literal["none", "trusted", "despite surfaces"]
 _NONE_WANTED = "The authors chose to release none."
-_CLEAR_OF_MASKS_PX = 2
 
 
 def derive_landmarks(
@@ -37,7 +36,7 @@ def derive_landmarks(
 
 
 def _masked(record: SceneRecord, frame: int, pixels: np.ndarray) -> np.ndarray:
-    return inside(pixels, record.masking.boxes(record.source_frames.index(frame)), _CLEAR_OF_MASKS_PX)
+    return near_masks(pixels, record.masking.boxes(record.source_frames.index(frame)))
 
 
 def _as_released(landmarks: Landmarks, scene: Scene, record: SceneRecord) -> Landmarks:

@@ -100,5 +100,3 @@ SHEET_SLANT = 0.3
 """How far from round a sticker usually is in the views that face it best."""
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""
-STATIC_ERROR = 0.01
-"""The median reprojection error of a point that stays put is under this share of the focal length."""

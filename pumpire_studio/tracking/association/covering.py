@@ -13,7 +13,6 @@ import numpy as np
 from pumpire_studio.tracking import parameters as p
 from pumpire_studio.tracking.association.prediction import Predictor
 from pumpire_studio.tracking.association.shortest_path import Edge, min_marginals
-from pumpire_studio.tracking.association.space import triangulate
 from pumpire_studio.tracking.detection.detections import Detection
 from pumpire_studio.tracking.detection.discs import DIRECTIONS
 
@@ -61,7 +60,7 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
 
     flat = np.broadcast_to(np.eye(2, 3), (len(frames), 2, 3))
     shortfall, weights = _shortfall(frames, widths, noise, oddness, flat, p.OUTLINE_SPAN[1])
-    for views in triangulate(detections, predictor):
+    for views in predictor.views(detections):
         if views.is_static:
             seen = views.indices
             shortfall[seen], weights[seen] = _shortfall(

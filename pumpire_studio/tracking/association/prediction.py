@@ -19,6 +19,7 @@ import numpy as np
 
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.geometry.motion import CameraMotion
+from pumpire_studio.geometry.sightings import Views, views_of
 from pumpire_studio.tracking import parameters as p
 from pumpire_studio.tracking.detection.detections import Detection, Gate, distance
 from pumpire_studio.tracking.detection.discs import radii, with_shorter_radius
@@ -110,6 +111,9 @@ class Predictor:
         return reduce(
             lambda state, each: self.updated(self.forecast(state, each.frame), each), others, self.start(first)
         )
+
+    def views(self, detections: Sequence[Detection]) -> list[Views]:
+        return views_of(self.motion, self.camera, {each.frame: each.position for each in detections})
 
     def _start(self, detection: Detection) -> State:
         variances = tuple((self.camera.fx * sigma) ** 2 for sigma in p.FIRST_SIGMA)

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from scipy.spatial.transform import Rotation
 
 from pumpire_studio.core.camera import back_project
+from pumpire_studio.core.masks import Region
 from pumpire_studio.gui.annotate.landmarks.map_view import plan_axes
 from pumpire_studio.review.actions import set_scene
 from pumpire_studio.review.tracking import track_scene
@@ -51,6 +52,10 @@ def test_two_landmarks_are_measured_in_the_frame_and_from_above(drive, tmp_path)
     user.press("Return")
     assert user.page.landmarks.found is None
     assert np.nanmedian(wait_for_landmarks(user).found.depths) == pytest.approx(2 * np.nanmedian(found.depths), 0.01)
+
+    left_half = Region(anchors=dict.fromkeys(range(32), (0, 0, 320, 360)))
+    user.session.apply("Mask", lambda annotation: annotation.but(masks=(left_half,)))
+    assert np.nanmin(wait_for_landmarks(user).found.pixels[..., 0]) > 320
 
 
 def test_without_landmarks_it_says_why(drive, tmp_path):

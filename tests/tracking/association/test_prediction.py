@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from pumpire_studio.tracking.association.space import triangulate
 from pumpire_studio.tracking.detection.detections import distance
 from pumpire_studio.tracking.detection.discs import radii
 from tests.tracking.association.support import FRAMES, POINT, disc, predictor
@@ -42,10 +41,8 @@ def test_a_sliver_does_not_become_the_expected_outline():
 
 
 def test_only_a_point_that_stays_put_is_static():
-    (views,) = triangulate(list(map(disc, range(FRAMES))), predictor())
+    (views,) = predictor().views(list(map(disc, range(FRAMES))))
     assert views.is_static and views.depths[20] == pytest.approx(POINT[2] + 0.1, abs=0.01)
-    (views,) = triangulate(
-        [disc(f, np.add(disc(f).position, (0, 40 * np.sin(f / 3)))) for f in range(FRAMES)], predictor()
-    )
+    (views,) = predictor().views([disc(f, np.add(disc(f).position, (0, 40 * np.sin(f / 3)))) for f in range(FRAMES)])
     assert not views.is_static
-    assert triangulate(list(map(disc, range(FRAMES))), predictor(has_poses=False)) == []
+    assert predictor(has_poses=False).views(list(map(disc, range(FRAMES)))) == []

@@ -12,12 +12,13 @@ from pumpire_studio.geometry.landmarks import Derived, scene_landmarks
 from pumpire_studio.geometry.reconstruction import reconstruct
 from pumpire_studio.gui.annotate.session import Session
 from pumpire_studio.gui.widgets.tasks import LatestTask
+from pumpire_studio.privacy.boxes import near_masks
 from pumpire_studio.release.landmarks import Landmarks
 from pumpire_studio.scenes.recording import Recording
 
 
 class SceneLandmarks(QObject):
-    """The reconstruction starts when a scene opens, and no edit restarts it. Landmarks are derived while wanted."""
+    """The reconstruction starts once a scene has opened, and no edit restarts it. Landmarks are derived while wanted."""
 
     changed = Signal()
     ends_changed = Signal()
@@ -33,12 +34,13 @@ class SceneLandmarks(QObject):
         self.stickers: dict[str, np.ndarray] = {}
         self.ends: list[int] = []
         """Indices of the landmarks that were picked: none, one or two."""
-        self._why_none, self._wanted = "", False
+        self._why_none, self._wanted, self._is_started = "", False, False
         self._derived_from: object = None
         self.reconstructing, self.deriving = LatestTask(self), LatestTask(self)
         self.deriving.succeeded.connect(self._take)
         self.deriving.failed.connect(self._clear)
         session.opened.connect(self._start)
+        session.assessed.connect(self._reconstruct)  # that is after tracking, which the person is waiting for
         session.settled.connect(self._derive)
         session.tracking.busy_changed.connect(self._derive)
 
@@ -76,9 +78,13 @@ class SceneLandmarks(QObject):
         self.ends_changed.emit()
 
     def _start(self) -> None:
-        self._derived_from = None
+        self._derived_from, self._is_started = None, False
         self._clear()
-        self.reconstructing.request(partial(reconstruct, self._session.recording))
+
+    def _reconstruct(self) -> None:
+        if not self._is_started:
+            self._is_started = True
+            self.reconstructing.request(partial(reconstruct, self._session.recording))
 
     def _derive(self) -> None:
         session = self._session
@@ -106,8 +112,11 @@ class SceneLandmarks(QObject):
 
 
 def _basis(annotation: Annotation) -> object:
-    return annotation.digest(), annotation.stickers, annotation.surfaces
+    return annotation.digest(), annotation.stickers, annotation.surfaces, annotation.masks
 
 
 def _landmarks(recording: Recording, annotation: Annotation, progress: Progress) -> tuple[tuple[int, ...], Derived]:
-    return annotation.chosen, scene_landmarks(recording, annotation, annotation.chosen, progress)
+    def masked(frame: int, pixels: np.ndarray) -> np.ndarray:
+        return near_masks(pixels, filter(None, (mask.box(frame) for mask in annotation.masks)))
+
+    return annotation.chosen, scene_landmarks(recording, annotation, annotation.chosen, progress, masked)
