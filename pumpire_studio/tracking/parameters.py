@@ -56,6 +56,10 @@ BREAK = 12.0
 """For joining or leaving a tracklet in its middle."""
 IMPOSTORS = 0.04
 """How many things in a frame pass for the sticker perfectly, besides the look-alikes that were counted."""
+NEIGHBOURHOOD = 8
+"""In radii: how far the nearest look-alike is sought."""
+RARE = 1
+"""With more look-alikes, nothing that turns up away from the prediction could win, short of a proposal."""
 FLEETING = 40.0
 """How many times commoner a false tracklet of one frame is than a lasting one."""
 COVERED, LONGEST_COVERED = 0.1, 1.0

@@ -44,6 +44,7 @@ class Path:
     def __init__(self, tracklets: Tracklets, anchors: Sequence[Detection]) -> None:
         """Follows the anchors, the clearest first, so that the order in which they were given does not matter."""
         self.tracklets, self._frames = tracklets, tracklets.recording.numbers
+        self.size = np.array(tracklets.recording.info.size)
         self._places = {frame: place for place, frame in enumerate(self._frames)}
         self._anchors: dict[int, Detection] = {}
         for anchor in sorted(anchors, key=lambda anchor: (not anchor.convincing, -radii(anchor.axes)[1], anchor.frame)):
@@ -133,8 +134,9 @@ class Path:
                 return
         for index, frame in list(enumerate(frames))[:: p.WIDE_SEARCH_EVERY]:
             gate = (forecast := self.tracklets.forecast(tip, frame)).gate.widened
-            if frame in gap() and (index == 0 or self._may_be_inside(gate)):
-                yield self._seeds(forecast, [self._everywhere(gate) if self._is_rare else gate])
+            may_be_inside = (np.abs(gate.position - self.size / 2) < self.size / 2 + gate.reach).all()
+            if frame in gap() and (index == 0 or may_be_inside):
+                yield self._seeds(forecast, [self._everywhere(gate) if self._lookalikes <= p.RARE else gate])
 
     def _seeds(self, forecast: Forecast, gates: list[Gate]) -> list[_Seed]:
         """The new things that pass for the sticker, in the first of the gates that holds any such thing."""
@@ -147,7 +149,9 @@ class Path:
                 break
         # Among look-alikes, the step that led here may be a hop, which says nothing of the next one.
         advance = (
-            tracklets.predictor.updated if abs(forecast.steps) == 1 and self._is_rare else tracklets.predictor.restart
+            tracklets.predictor.updated
+            if abs(forecast.steps) == 1 and self._lookalikes <= p.RARE
+            else tracklets.predictor.restart
         )
         return [
             _Seed(
@@ -167,37 +171,45 @@ class Path:
 
     def is_vague(self, gate: Gate) -> bool:
         """Whether a gate covers much of the image."""
-        return bool(gate.reach.prod() > math.prod(self.tracklets.recording.info.size) / 64)
-
-    def _may_be_inside(self, gate: Gate) -> bool:
-        size = np.array(self.tracklets.recording.info.size)
-        return bool((np.abs(gate.position - size / 2) < size / 2 + gate.reach).all())
+        return bool(gate.reach.prod() > self.size.prod() / 64)
 
     def _everywhere(self, gate: Gate) -> Gate:
-        size = np.array(self.tracklets.recording.info.size)
-        return gate._replace(position=size / 2, covariance=np.diag(np.square(size / p.GATE)))
+        return gate._replace(position=self.size / 2, covariance=np.diag(np.square(self.size / p.GATE)))
 
     def _is_taken(self, detection: Detection) -> bool:
         return any(other.coincides(detection) for other in self._taken.get(detection.frame, ()))
 
+    def _lookalikes_within(self, radii_away: float) -> list[float]:
+        """How many radii each is from the clearest anchor, in that one's frame."""
+        anchor = self.tracklets.all[0].seed
+        covariance = (min(radii_away * radii(anchor.axes)[0], self.size.max()) / p.GATE) ** 2 * np.eye(2)
+        found = self.tracklets.detect(
+            Gate(anchor.frame, anchor.position, covariance, anchor.axes, 4 * p.SIZE_SLACK), anchor
+        )
+        others = (each for each in found if each.convincing and not anchor.coincides(each) and not self._is_taken(each))
+        return [anchor.radii_to(each.position) for each in others]
+
     @cached_property
     def _lookalikes(self) -> int:
-        """How many there are in the frame of the clearest anchor."""
-        anchor = self.tracklets.all[0].seed
-        gate = self._everywhere(Gate(anchor.frame, anchor.position, np.eye(2), anchor.axes, 4 * p.SIZE_SLACK))
-        found = self.tracklets.detect(gate, anchor)
-        return sum(other.convincing and not anchor.coincides(other) and not self._is_taken(other) for other in found)
+        return len(self._lookalikes_within(math.inf))
 
-    @property
-    def _is_rare(self) -> bool:
-        """Otherwise nothing that turns up away from the prediction could be the sticker, short of a proposal."""
-        return p.LOST + math.log(self._lookalikes + p.IMPOSTORS) < p.MARGIN + p.LONGEST_COVERED + 1
+    @cached_property
+    def _spacing(self) -> float:
+        return min(self._lookalikes_within(p.NEIGHBOURHOOD) if self._lookalikes else [], default=math.inf)
 
     def _impostor_cost(self, seed: Detection, length: float = math.inf) -> float:
         """The logarithm of how many other things in a frame would look as good, for as long."""
-        return math.log(
-            (self._lookalikes + p.IMPOSTORS * math.exp(max(seed.mismatch - p.USUAL_MISMATCH, 0)))
-            * (1 + p.FLEETING / length**2)
+        by_chance = p.IMPOSTORS * math.exp(max(seed.mismatch - p.USUAL_MISMATCH, 0))
+        return math.log((self._lookalikes + by_chance) * (1 + p.FLEETING / length**2))
+
+    def _neighbour_cost(self, forecast: Forecast, found: Detection) -> float:
+        """A look-alike is not just anywhere: the nearest keeps its distance, and stays in view if the sticker hides."""
+        if self._spacing == math.inf:
+            return 0
+        miss = found.position - forecast.gate.position
+        needed = max(self._spacing / (found.radii_to(forecast.gate.position) + 1e-9) - 1, 0)
+        return math.log1p(
+            forecast.density(forecast.gate.position - needed * miss) * self.size.prod() / self._lookalikes
         )
 
     def _cost(self, tracklet: Tracklet) -> float:
@@ -230,7 +242,8 @@ class Path:
             ):
                 there, back = tracklets.forecast(tip, other.frame), tracklets.forecast(other, tip.frame)
                 earlier, later = (tip, other)[::way]
-                links.append((earlier, later, tracklets.link_cost((there, other), (back, tip))))
+                cost = tracklets.link_cost((there, other), (back, tip)) + self._neighbour_cost(there, other)
+                links.append((earlier, later, cost))
                 if tracklets.owners[other] in self._trusted:
                     break
         return links

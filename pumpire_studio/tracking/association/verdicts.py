@@ -57,13 +57,14 @@ def _unseen(path: Path, frame: int, neighbours: list[Detection]) -> Verdict:
     tracklets = path.tracklets
     forecast = min((tracklets.forecast(each, frame) for each in neighbours), key=lambda forecast: forecast.gate.spread)
     gate, like = forecast.gate, forecast.origin.like
-    is_vague = path.is_vague(gate)
-    if not is_vague and (found := tracklets.detect(gate, like)):
+    inside = np.clip(gate.position, 0, path.size - 1)
+    if path.is_vague(gate):
+        may_show = gate.sigmas(inside) < p.GATE / 2
+    elif found := tracklets.detect(gate, like):
         return Verdict(found[0], found[0].flaw or Doubt.CHANGED)
-    is_inside = tracklets.recording.intrinsics.contains(tuple(gate.position))
-    is_jolted = (
-        len(neighbours) == 1 and not is_vague and any(each.convincing for each in tracklets.detect(gate.widened, like))
+    else:
+        is_jolted = len(neighbours) == 1 and any(each.convincing for each in tracklets.detect(gate.widened, like))
+        may_show = (inside == gate.position).all() and (is_jolted or tracklets.detector.shows_trace(gate, like))
+    return (
+        Verdict(replace(like, frame=frame, position=inside, softness=0), Doubt.NOT_FOUND) if may_show else Verdict(None)
     )
-    if is_inside and (is_vague or is_jolted or tracklets.detector.shows_trace(gate, like)):
-        return Verdict(replace(like, frame=frame, position=np.array(gate.position), softness=0), Doubt.NOT_FOUND)
-    return Verdict(None)

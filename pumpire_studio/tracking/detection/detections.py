@@ -45,6 +45,10 @@ class Detection:
     def is_disc(self) -> bool:
         return self.border is not None
 
+    def radii_to(self, position: np.ndarray) -> float:
+        """A distance in the sticker's own plane, which no tilt changes."""
+        return math.hypot(*np.linalg.solve(self.axes, position - self.position))
+
     def coincides(self, other: "Detection") -> bool:
         return distance(self.position, other.position) < max(2, 0.6 * radii(self.axes)[1])
 

@@ -18,7 +18,7 @@ from pumpire_studio.scenes.recording import Recording
 
 
 class SceneLandmarks(QObject):
-    """The reconstruction starts once a scene has opened, and no edit restarts it. Landmarks are derived while wanted."""
+    """The reconstruction starts once for each scene, and no edit restarts it. Landmarks are derived while wanted."""
 
     changed = Signal()
     ends_changed = Signal()
