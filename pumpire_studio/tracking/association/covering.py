@@ -48,7 +48,7 @@ def likelier_covered(evidence: dict[int, float], length: int) -> list[bool]:
 def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarray:
     frames = np.array([predictor.motion.places[detection.frame] for detection in detections])
     widths = np.linalg.norm(_PROBES @ np.array([detection.axes for detection in detections]), axis=2)
-    softness, lopsidedness = np.array([(detection.softness, detection.lopsidedness) for detection in detections]).T
+    softness, lopsidedness, mismatch = np.array([(d.softness, d.lopsidedness, d.mismatch) for d in detections]).T
     noise = (
         p.OUTLINE_SIGMA_PX
         + p.OUTLINE_SIGMA_SHARE * widths.max(axis=1)
@@ -56,7 +56,7 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
     )
     cut = np.clip(lopsidedness / (np.percentile(lopsidedness, 25) + _USUAL_LOPSIDEDNESS) - 1, 0, 3)
     # The outlines that are themselves covered must not set the shape that is expected.
-    oddness = 1 + cut**2 + np.array([detection.mismatch for detection in detections])
+    oddness = 1 + cut**2 + mismatch
 
     flat = np.broadcast_to(np.eye(2, 3), (len(frames), 2, 3))
     shortfall, weights = _shortfall(frames, widths, noise, oddness, flat, p.OUTLINE_SPAN[1])
@@ -67,14 +67,17 @@ def _evidence(detections: Sequence[Detection], predictor: Predictor) -> np.ndarr
                 frames[seen], widths[seen], noise[seen], oddness[seen], views.slopes, p.OUTLINE_SPAN[0]
             )
 
-    # Blur and tilt give a shortfall too, but only a covering cuts one side straight, or brings a new colour to it.
-    # So a shortfall alone can prolong a covering, and cannot start one.
+    # Blur, tilt and a wrong pose give a shortfall too. Only a covering also cuts one side straight, brings a new colour
+    # to it, or spoils its likeness. So a shortfall alone is no evidence against a covering, and none for one.
     borders = np.array([detection.border for detection in detections])
     changes = np.linalg.norm(borders - _around(frames, borders, weights, p.OUTLINE_SPAN[1]), axis=2)
     sides = np.sort(changes.reshape(len(frames), 8, -1).mean(axis=2), axis=1)
     touched = np.minimum((sides[:, -1] - sides[:, 2]) / p.NEW_COLOUR, 0.6)
     touched = np.maximum(touched - np.median(touched), 0)  # behind glass, the border changes all the time
-    signs = shortfall * (np.maximum(cut - 0.5, 0) + touched) + np.minimum(shortfall**2 / 4, 1.1 * p.COVERING_ODDS)
+    changed = np.maximum(mismatch - np.percentile(mismatch, 25), 0) / (2 * p.CONVINCING)
+    signs = shortfall * (np.maximum(cut - 0.5, 0) + touched + changed) + np.minimum(
+        shortfall**2 / 4, 0.9 * p.COVERING_ODDS
+    )
     gross = np.maximum(shortfall * noise / widths.max(axis=1) / p.GROSS_SHORTFALL - 1, 0)
     signs += np.minimum(cut + touched, 1) * gross**2
     return np.minimum(signs, p.SUREST_COVERING) - p.COVERING_ODDS
