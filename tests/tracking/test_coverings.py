@@ -5,7 +5,7 @@ import pytest
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import TruePoint
 from tests.tracking.sliding_bar import SlidingBar
-from tests.tracking.support import BLACK, WHITE, backdrop, error, paint, painted_scene, track_a
+from tests.tracking.support import BLACK, RED, WHITE, backdrop, error, paint, painted_scene, track_a
 
 
 @pytest.mark.parametrize("radius", [5, 12, 30])
@@ -56,6 +56,16 @@ def test_bars_of_any_colour_from_any_side_leave_no_confident_label_off_centre(tm
         assert max(errors) < 1.6
         in_the_clear += [label.state == "confident" for frame, label in labels.items() if bar.gap(frame) > 1.5]
     assert np.mean(in_the_clear) > 0.9
+
+
+def test_a_bar_of_the_stickers_own_colour_leaves_no_confident_label_off_centre(tmp_path):
+    images = [paint(backdrop(), (160, 120), 6) for _ in range(30)]
+    for frame, image in enumerate(images):
+        image[90:150, 176 - frame : 200] = RED
+    with painted_scene(tmp_path / "scene", [cv2.GaussianBlur(image, (0, 0), 1) for image in images]) as scene:
+        labels = track_a(scene, {0: (160, 120)})
+    assert max(error(label, (160, 120)) for label in labels.values() if label.state == "confident") < 1
+    assert labels[5].state == "confident" != labels[25].state
 
 
 def test_blur_beside_a_hidden_frame_is_not_taken_for_a_covering(tmp_path):

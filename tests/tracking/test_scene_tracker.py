@@ -7,6 +7,7 @@ import pytest
 from pumpire_studio.core.errors import Cancelled
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import KINDS
+from pumpire_studio.tracking.detection.snapping import snap
 from pumpire_studio.tracking.scene_tracker import SceneTracker
 from tests.support import A, wall_scene
 from tests.tracking.support import (
@@ -22,8 +23,11 @@ from tests.tracking.support import (
     with_label,
 )
 
+README_MEDIAN_PX = 0.06
 
-def assert_matches_truth(labels, clip):
+
+def errors_of(labels, clip):
+    """Over the stickers in full view. No label may be silently wrong, and hardly any off or in doubt."""
     errors, unsure = [], 0
     for frame, row in labels.items():
         for sticker, label in row.items():
@@ -33,22 +37,25 @@ def assert_matches_truth(labels, clip):
             if true.visible > 0.95:
                 errors.append(error(label, true.position))
                 unsure += label.state != "confident"
-    # Seen from very close, perspective moves a disc's centre off that of its ellipse.
-    assert np.median(errors) < (0.3 if clip.truth(0)["A"].radius_px > 12 else 0.15)
     assert np.mean(np.array(errors) < 1) >= 0.99
     assert unsure <= 0.01 * len(errors)
+    return errors
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", KINDS)
-def test_two_anchors_label_every_other_frame_through_jpeg_and_lagging_chroma(simulated, tmp_path, kind):
-    source, clip = simulated(kind)
-    frames = map(source.recording.original, range(64))
-    create_scene(tmp_path / kind, clip.info, (replace(frame, color=as_a_camera_would(frame.color)) for frame in frames))
-    with Scene(tmp_path / kind) as scene:
-        labels = SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 9))
-    assert {frame: set(row) for frame, row in labels.items()} == {f: {"A", "B"} for f in range(64) if f != 9}
-    assert_matches_truth(labels, clip)
+def test_two_anchors_label_every_other_frame_through_jpeg_and_lagging_chroma(simulated, tmp_path, subtests):
+    errors = []
+    for kind in KINDS:
+        source, clip = simulated(kind)
+        frames = map(source.recording.original, range(64))
+        create_scene(
+            tmp_path / kind, clip.info, (replace(each, color=as_a_camera_would(each.color)) for each in frames)
+        )
+        with subtests.test(kind), Scene(tmp_path / kind) as scene:
+            labels = SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 9))
+            assert {frame: set(row) for frame, row in labels.items()} == {f: {"A", "B"} for f in range(64) if f != 9}
+            errors += errors_of(labels, clip)
+    assert round(np.median(errors), 2) <= README_MEDIAN_PX
 
 
 def test_exposure_and_white_balance_may_jump(tmp_path):
@@ -57,6 +64,29 @@ def test_exposure_and_white_balance_may_jump(tmp_path):
     with painted_scene(tmp_path / "scene", images) as scene:
         labels = track_a(scene, {5: (110, 120)})
     assert all(label.state == "confident" and error(label, (100 + 2 * f, 120)) < 0.1 for f, label in labels.items())
+
+
+def test_a_sticker_is_known_again_after_glare_has_burnt_it_out(tmp_path):
+    veils = [*np.linspace(0, 0.72, 14), 0.3, 0, 0, 0]
+    sticker = (paint(backdrop() + 50, (100, 120), 5, (30, 50, 190), WHITE) / 255) ** 2.2
+    with painted_scene(tmp_path / "scene", [255 * (sticker + veil) ** (1 / 2.2) for veil in veils]) as scene:
+        labels = track_a(scene, {0: (100, 120)})
+    assert {labels[frame].state for frame in (15, 16, 17)} == {"confident"}
+
+
+def test_a_dim_and_noisy_sticker_is_snapped_and_followed(tmp_path):
+    rng, dim = np.random.default_rng(0), paint(np.full((240, 320, 3), (45.0, 30, 25)), (100.3, 120.4), 6, (95, 25, 20))
+    with painted_scene(tmp_path / "scene", [dim + rng.normal(0, 12, dim.shape) for _ in range(16)]) as scene:
+        assert all(snap(scene.recording, frame, (101, 121)) for frame in range(16))
+        labels = track_a(scene, {0: (101, 121)})
+    assert all(label.state == "confident" and error(label, (100.3, 120.4)) < 0.6 for label in labels.values())
+
+
+def test_a_sticker_that_recedes_from_a_still_background_is_followed(tmp_path):
+    images = [paint(backdrop(), (160, 120), 16 * 0.92**frame) for frame in range(16)]
+    with painted_scene(tmp_path / "scene", images) as scene:
+        labels = track_a(scene, {0: (160, 120)})
+    assert all(label.state == "confident" and error(label, (160, 120)) < 0.2 for label in labels.values())
 
 
 @pytest.mark.parametrize("clicked", [0, 15])
@@ -81,7 +111,7 @@ def test_a_persons_labels_are_left_alone_and_stickers_may_be_anchored_apart(simu
     annotation = with_label(annotation, 63, "B", clip.truth(63)["B"].position)
     labels = SceneTracker(scene.recording).track(with_label(annotation, 30, "A", None))
     assert (set(labels[0]), set(labels[30]), set(labels[63])) == ({"B"}, {"B"}, {"A"})
-    assert_matches_truth(labels, clip)
+    assert np.median(errors_of(labels, clip)) < README_MEDIAN_PX
 
 
 def test_tracking_again_gives_what_a_fresh_tracker_would_even_after_a_cancel(simulated):
@@ -106,7 +136,7 @@ def test_frames_with_gaps_in_their_numbers_are_tracked(simulated, tmp_path):
     with Scene(tmp_path / "thinned") as scene:
         labels = SceneTracker(scene.recording).track(anchored(scene.annotation, clip, 1))
     assert sorted(labels) == kept[1:]
-    assert_matches_truth(labels, clip)
+    assert np.median(errors_of(labels, clip)) < README_MEDIAN_PX
 
 
 def test_one_correction_repairs_a_whole_wrong_stretch(tmp_path):

@@ -8,6 +8,7 @@ from pumpire_studio.core.labels import SHEET_INKS
 from pumpire_studio.review.propagation import NeedsClick
 from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import SimulatedClip
+from pumpire_studio.tracking.detection.sheet_discs import sheet_discs
 from pumpire_studio.tracking.scene_tracker import SceneTracker
 from tests.tracking.support import WHITE, backdrop, error, paint, painted_scene
 
@@ -51,6 +52,20 @@ def test_red_is_a_and_blue_is_b(tmp_path, others, depth_mm):
 def test_it_asks_for_a_click_and_does_not_guess(tmp_path, discs, depth_mm, reason):
     with pytest.raises(NeedsClick, match=reason):
         found_in(tmp_path, discs, depth_mm)
+
+
+def test_a_ragged_berry_of_the_same_size_and_colour_is_passed_over(tmp_path):
+    lobes = [((150 + 2.2 * np.cos(turn), 60 + 2.2 * np.sin(turn)), 4.3, RED) for turn in np.arange(3) * 2 * np.pi / 3]
+    labels = found_in(tmp_path, PAIR + lobes, 500)
+    assert error(labels[3]["A"], (106, 120)) < 0.2
+
+
+@pytest.mark.slow
+def test_stickers_that_are_carried_about_are_not_taken(simulated):
+    scene, _ = simulated("moving-target")
+    assert all(len(discs) == 1 for discs in sheet_discs(scene.recording.color(20)).values())
+    with pytest.raises(NeedsClick):
+        SceneTracker(scene.recording).track(scene.annotation)
 
 
 @pytest.mark.slow

@@ -10,9 +10,10 @@ from pumpire_studio.core.camera import back_project
 from pumpire_studio.core.masks import Region
 from pumpire_studio.gui.annotate.landmarks.map_view import plan_axes
 from pumpire_studio.review.actions import set_scene
+from pumpire_studio.review.propagation import NeedsClick
 from pumpire_studio.review.tracking import track_scene
 from tests.gui.driver import LEFT, SHIFT
-from tests.support import B, labelled_scene, simulated_scene, stored
+from tests.support import B, labelled_scene, simulated_scene, stored, wall_scene
 
 
 def wait_for_landmarks(user):
@@ -85,6 +86,21 @@ def test_an_edit_neither_waits_for_the_reconstruction_nor_starts_it_again(drive,
     user.wait()
     assert (stored(folder).position(0, "B")[1], len(starts)) == (B[1] + 9, 1)
     assert user.page.landmarks.reconstructing.busy
+
+
+def test_the_reconstruction_waits_for_the_search_for_the_stickers(drive, tmp_path, monkeypatch, qtbot):
+    events = []
+
+    def search(*arguments):
+        Event().wait(0.2)
+        events.append("searched")
+        raise NeedsClick("none")
+
+    monkeypatch.setattr("pumpire_studio.tracking.scene_tracker.find_sheet_stickers", search)
+    monkeypatch.setattr("pumpire_studio.gui.annotate.landmarks.state.reconstruct", lambda *_: events.append("begun"))
+    drive(wall_scene(tmp_path / "s"))
+    qtbot.waitUntil(lambda: "begun" in events)
+    assert events[0] == "searched"
 
 
 @pytest.mark.parametrize("tilt", [0, 25, 60])

@@ -54,6 +54,21 @@ def test_two_that_fit_the_prediction_equally_are_in_doubt():
     assert {row[frame].doubt for frame in range(25, FRAMES)} == {Doubt.LOOKALIKE}
 
 
+def test_a_close_neighbour_is_not_taken_for_a_sticker_that_stays_hidden():
+    def dots(frames, offset):
+        return [disc(frame, disc(frame).position + offset, 2 * np.eye(2)) for frame in frames]
+
+    sticker = dots(range(10), (0, 0))
+    row = judged(sticker + dots(AROUND_A_GAP, (0, 6)), sticker[:1])
+    assert [detection for detection, doubt in row.values() if detection and not doubt] == sticker
+
+
+def test_a_place_just_outside_the_image_is_not_called_hidden_while_it_is_vague():
+    things = [disc(frame, (75 - 8 * frame, 200)) for frame in range(8)]
+    detection, doubt = judged(things, things[:1], has_poses=False, wall_m=None)[39]
+    assert (doubt, detection.position[0]) == (Doubt.NOT_FOUND, 0)
+
+
 def test_a_poor_likeness_after_a_gap_is_in_doubt():
     things = [replace(disc(frame), mismatch=5.5 * (frame > 9)) for frame in AROUND_A_GAP]
     assert {judged(things, things[:1])[frame].doubt for frame in (25, 39)} == {Doubt.CHANGED}

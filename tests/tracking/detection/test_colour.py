@@ -16,6 +16,16 @@ def test_the_lag_of_chroma_is_measured(lagging, lag):
     assert lag_in(as_a_camera_would(image.astype(np.uint8), lagging)) == pytest.approx(lag, abs=0.06)
 
 
+def test_tiles_whose_colour_and_brightness_are_out_of_step_do_not_hide_the_lag():
+    columns = np.arange(328) + np.zeros((240, 1))
+    luma, chroma = (np.sin((columns + shift) * np.pi / 4) for shift in (0, 0.5))
+    tiles = cv2.cvtColor(
+        np.dstack([128 + 40 * luma, 128 + 30 * chroma, 128 + 0 * luma]).astype("u1"), cv2.COLOR_YCrCb2RGB
+    )
+    tiles[:60, :100], tiles[:60, 30:61] = GREY + 60, RED
+    assert lag_in(as_a_camera_would(cv2.GaussianBlur(tiles, (0, 0), 0.7))) == pytest.approx(0.5, abs=0.1)
+
+
 def test_grey_footage_has_no_lag():
     assert lag_in(np.random.default_rng(0).integers(0, 250, (50, 80, 1), np.uint8).repeat(3, axis=2)) == 0
 
