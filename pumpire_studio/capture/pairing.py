@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from pumpire_studio.core.errors import PumpireError
 
-Item = TypeVar("Item")
 Stream = Literal["color", "depth"]
 STREAMS: tuple[Stream, Stream] = ("color", "depth")
 
@@ -19,7 +18,7 @@ _NOTEWORTHY_OFFSET_S = 0.02
 _UNKNOWN_PERIOD_S = 1 / 15
 
 
-class Pairer(Generic[Item]):
+class Pairer[Item]:
     """Takes each stream in its own order, however the two interleave. No image is used twice."""
 
     def __init__(self, period_s: float, most_waiting: int | None = 90) -> None:

@@ -63,7 +63,7 @@ def _decode(content: bytes, source: object) -> np.ndarray:
         header = PngImageFile if content.startswith(b"\x89PNG") else JpegImageFile
         check_size(*header(io.BytesIO(content)).size, source)
         image = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-    except (OSError, SyntaxError, ValueError, cv2.error):
+    except OSError, SyntaxError, ValueError, cv2.error:
         image = None
     if image is None:
         raise PumpireError(f"{source} is damaged, or is neither a PNG nor a JPEG image.")

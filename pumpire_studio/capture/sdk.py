@@ -48,7 +48,7 @@ class RawImage:
     depth_unit: float | None
 
     @classmethod
-    def of(cls, frame: Any) -> "RawImage":
+    def of(cls, frame: Any) -> RawImage:
         rows = np.array(frame.get_data()).view(np.uint8).reshape(frame.as_video_frame().get_height(), -1)
         is_color = frame.get_profile().stream_type() == rs.stream.color
         return cls(

@@ -192,12 +192,12 @@ def restore(
         print(f"The scene now has: {describe_annotation(annotation)}.")
 
 
-def _note_lost_approval(annotation: "Annotation") -> None:
+def _note_lost_approval(annotation: Annotation) -> None:
     if annotation.approval and not annotation.approved:
         notify("The scene has changed since it was approved; approve it again.")
 
 
-def _report(batch: "Batch", verb: str) -> None:
+def _report(batch: Batch, verb: str) -> None:
     print(f"{verb} {len(batch.done)} of {len(batch.done) + len(batch.failed)} scenes.")
     for folder, reason in batch.failed.items():
         notify(f"{folder.name}: {reason}")

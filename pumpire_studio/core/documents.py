@@ -2,14 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pumpire_studio.core.errors import PumpireError
 from pumpire_studio.core.limits import MAX_JSON_BYTES
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class NewerFormat(PumpireError):
@@ -56,7 +54,9 @@ def parse_json(content: bytes | str, source: object) -> Any:
         raise PumpireError(f"{source} is not valid JSON: {error}.") from None
 
 
-def validate(model: type[Model], data: object, source: object, newest_version: int | None = None) -> Model:
+def validate[Model: BaseModel](
+    model: type[Model], data: object, source: object, newest_version: int | None = None
+) -> Model:
     """A file of a format past `newest_version` is not blamed for failing to fit."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if newest_version and isinstance(version, int) and version > newest_version:
@@ -71,5 +71,5 @@ def validate(model: type[Model], data: object, source: object, newest_version: i
         raise PumpireError(f"{source} cannot be used ({'; '.join(faults)}).") from None
 
 
-def read_document(model: type[Model], path: Path, newest_version: int | None = None) -> Model:
+def read_document[Model: BaseModel](model: type[Model], path: Path, newest_version: int | None = None) -> Model:
     return validate(model, read_json(path), path, newest_version)

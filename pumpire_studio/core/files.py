@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
@@ -20,8 +19,6 @@ PARTIAL_PREFIX = ".pumpire-partial-"
 _PATIENCE_S = 2
 _FOLDER_PATIENCE_S = 20  # a virus scanner may be reading all of it, and giving up discards minutes of work
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
-
-Result = TypeVar("Result")
 
 
 class CannotLock(PumpireError):
@@ -49,7 +46,7 @@ def file_lock(path: Path, patience_s: float = -1) -> Iterator[None]:
         lock.release()
 
 
-def patiently(action: Callable[[], Result], patience_s: float = _PATIENCE_S) -> Result:
+def patiently[Result](action: Callable[[], Result], patience_s: float = _PATIENCE_S) -> Result:
     """Windows will not move what is open, and other programs, virus scanners and sync clients open files briefly."""
     deadline = time.monotonic() + patience_s
     while True:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,8 +9,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pumpire_studio.core.workers import workers
 from pumpire_studio.geometry.projection import Observations, places_in_runs
-
-Loaded = TypeVar("Loaded")
 
 _WORKING_SIDE = 640
 _CELLS, MOST_CORNERS = 170, 210
@@ -30,7 +27,7 @@ SIGMA = 0.25
 """Of a followed corner, in working pixels."""
 
 
-def read_ahead(load: Callable[[int], Loaded], numbers: Sequence[int]) -> Iterator[Loaded]:
+def read_ahead[Loaded](load: Callable[[int], Loaded], numbers: Sequence[int]) -> Iterator[Loaded]:
     with workers() as pool:
         jobs = [pool.submit(load, number) for number in numbers[:_READ_AHEAD]]
         for place in range(_READ_AHEAD, len(numbers) + _READ_AHEAD):
@@ -49,7 +46,7 @@ class FlowImage:
         self.pixels = cv2.divide(lifted, cv2.blur(lifted, (65, 65)), scale=100)
         self._cell = max(round(np.sqrt(self.pixels.size / _CELLS) / 2), 4)  # at half of that size
 
-    def follow(self, after: "FlowImage", starts: np.ndarray, guesses: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
+    def follow(self, after: FlowImage, starts: np.ndarray, guesses: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
         """Where `starts` lie in `after`; NaN where they are lost. The guesses also give the image's turn and zoom."""
         ends = np.full_like(guesses, np.nan)
         if len(starts) < 3:

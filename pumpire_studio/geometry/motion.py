@@ -64,7 +64,7 @@ class _Step(NamedTuple):
     """These two are since the frame before."""
 
 
-def _steps(recording: Recording, lens: Lens) -> Generator[_Step, None, None]:
+def _steps(recording: Recording, lens: Lens) -> Generator[_Step]:
     before = None
     for corners in follow_corners(read_ahead(lambda number: FlowImage(recording.grey(number)), recording.numbers)):
         flow = np.stack([view.pixels for view in (before or corners[:0]).matched(corners)], axis=1)

@@ -39,7 +39,7 @@ def area(box: Box) -> int:
 
 def overlap(first: Box, second: Box) -> float:
     """Intersection over union."""
-    (x0, y0), (x1, y1) = map(max, first[:2], second[:2]), map(min, first[2:], second[2:])
+    (x0, y0), (x1, y1) = map(max, first[:2], second[:2], strict=True), map(min, first[2:], second[2:], strict=True)
     common = area((x0, y0, x1, y1))
     return common / (area(first) + area(second) - common)
 

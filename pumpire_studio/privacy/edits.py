@@ -92,10 +92,10 @@ def _whole_view(recording: Recording, frame: int, head: Box) -> tuple[int, Box] 
         number, box = frame, head
         for following in onward:
             touching = [other for other in heads[following] if overlap(other, box)]
-            if all(map(ne, box, edges)) or not touching:
+            if all(map(ne, box, edges, strict=True)) or not touching:
                 break
             number, box = following, max(touching, key=partial(overlap, box))
-        if all(map(ne, box, edges)):
+        if all(map(ne, box, edges, strict=True)):
             return number, box
     return None
 

@@ -50,11 +50,11 @@ class _State:
     detected: Box | None = None
 
     @classmethod
-    def at(cls, view: View, box: Box) -> "_State":
+    def at(cls, view: View, box: Box) -> _State:
         appearance = Appearance(view, box)
         return cls(appearance, view, appearance.pose, appearance.pose, np.zeros(2))
 
-    def recognised_at(self, pose: np.ndarray, speed: np.ndarray | None = None) -> "_State":
+    def recognised_at(self, pose: np.ndarray, speed: np.ndarray | None = None) -> _State:
         return _State(self.appearance, self.view, pose, pose, np.zeros(2) if speed is None else speed)
 
     def estimate(self) -> _Estimate:
@@ -66,7 +66,7 @@ class _State:
         boxes = [self.appearance.box(pose, margin, self.view.size) for pose in poses]
         return _Estimate(hull([*boxes, self.detected]), not self.missed, unsure)
 
-    def advance(self, view: View) -> "_State":
+    def advance(self, view: View) -> _State:
         if self.gone:
             return replace(self, view=view, missed=self.missed + 1)
         appearance, background = self.appearance, background_motion(self.view, view)

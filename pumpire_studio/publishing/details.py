@@ -24,7 +24,7 @@ class Details(CardDetails, Stored):
     def for_card(self) -> CardDetails:
         return CardDetails.model_validate(self.model_dump())
 
-    def updated(self, authors: str | Sequence[str] | None = None, **typed: str | None) -> "Details":
+    def updated(self, authors: str | Sequence[str] | None = None, **typed: str | None) -> Details:
         """With what was typed in place of what was remembered. None keeps a detail, and "" clears it."""
         texts = self.model_dump(exclude={"authors"}) | {key: text for key, text in typed.items() if text is not None}
         names = self.authors if authors is None else re.split("[;\n]", authors) if isinstance(authors, str) else authors

@@ -31,7 +31,7 @@ class _Candidate:
     approved: bool
     simulated: bool
 
-    def repeats(self, other: "_Candidate") -> bool:
+    def repeats(self, other: _Candidate) -> bool:
         """Separate stretches of one long take are separate scenes."""
         return max(self.frames[0], other.frames[0]) <= min(self.frames[-1], other.frames[-1])
 

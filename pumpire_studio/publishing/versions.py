@@ -91,7 +91,7 @@ class Dataset(Stored):
         earlier = self.states.get(version)
         return earlier is not None and earlier.details == state.details and not self.changes_since(version, state)
 
-    def after(self, version: str, state: ReleaseState) -> "Dataset":
+    def after(self, version: str, state: ReleaseState) -> Dataset:
         """Once `state` has been released as `version`."""
         if self.history and self.history[-1].version == version and self.is_repeat(version, state):
             return self

@@ -124,7 +124,7 @@ def sample_depth(content: bytes, pixels: np.ndarray, source: object) -> np.ndarr
     try:
         inflated = zlib_ng.decompressobj().decompress(b"".join(_pixel_chunks(content, source)), shape[0] * shape[1])
         lines = np.frombuffer(inflated, np.uint8).reshape(shape)
-    except (InflateError, ValueError):
+    except InflateError, ValueError:
         raise _damaged(source) from None
     # A row depends on those above it, back to one whose filter does not look up. Only these need unfiltering.
     numbers = np.arange(len(lines))

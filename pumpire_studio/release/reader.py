@@ -46,7 +46,7 @@ class Release:
             raise PumpireError(f"{folder} is not a release: it holds no {MANIFEST_FILE}.")
         self.manifest = read_document(Manifest, Path(self.locate(MANIFEST_FILE)), RELEASE_VERSION)
 
-    def scene(self, name: str) -> "ReleasedScene":
+    def scene(self, name: str) -> ReleasedScene:
         return ReleasedScene(self, name)
 
     @cached_property
@@ -67,7 +67,7 @@ class Release:
             mode = os.lstat(path).st_mode
             if stat.S_ISLNK(mode):
                 mode = Path(self._inside(Path(path))).stat().st_mode
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise PumpireError(f"{path} is missing.") from None
         if not stat.S_ISREG(mode):
             raise PumpireError(f"{path} is not an ordinary file.")

@@ -4,16 +4,13 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Generic
 
-from pydantic import ValidationError
-
-from pumpire_studio.core.documents import Model
+from pydantic import BaseModel, ValidationError
 
 CACHE_FOLDER = "cache"
 
 
-class Cached(Generic[Model]):
+class Cached[Model: BaseModel]:
     """One file, with a line for its `key` and one for its JSON. It is made anew if it is torn, or another version's."""
 
     def __init__(self, model: type[Model], folder: Path, name: str, key: str) -> None:

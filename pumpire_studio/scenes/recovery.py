@@ -99,5 +99,5 @@ def _replace(folder: Path, wanted: Annotation | None) -> Annotation:
 def _readable(path: Path) -> Annotation | None:
     try:
         return parse_annotation(read_bounded(path), path)
-    except (PumpireError, FileNotFoundError):
+    except PumpireError, FileNotFoundError:
         return None

@@ -142,7 +142,7 @@ def file_loader(
         if not fields <= {"scene", "frame", "group"} or not {"scene"} < fields:
             raise ValueError
         pattern.format(scene="", frame=0, group=0)
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise PumpireError(f"The pattern {pattern!r} is not like 'out/{{scene}}/{{frame:06d}}.png'.") from None
     if focal_px is not None and fov_degrees is not None:
         raise PumpireError("Give a focal length or a field of view, not both.")

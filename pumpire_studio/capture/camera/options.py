@@ -3,15 +3,13 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import JsonValue
 
 from pumpire_studio.capture.camera.devices import Settings
 from pumpire_studio.capture.sdk import device_text, rs
-
-Result = TypeVar("Result")
 
 _ATTEMPTS, _PAUSE_S = 3, 0.05
 # What the Viewer may have left in the camera. HDR comes first, because it locks the exposure.
@@ -102,7 +100,7 @@ class Options:
         return report
 
 
-def retried(transfer: Callable[[], Result]) -> Result:
+def retried[Result](transfer: Callable[[], Result]) -> Result:
     """A healthy camera fails the odd control transfer."""
     for _ in range(_ATTEMPTS - 1):
         try:
@@ -112,7 +110,7 @@ def retried(transfer: Callable[[], Result]) -> Result:
     return transfer()
 
 
-def _or_none(transfer: Callable[[], Result]) -> Result | None:
+def _or_none[Result](transfer: Callable[[], Result]) -> Result | None:
     try:
         return retried(transfer)
     except RuntimeError:

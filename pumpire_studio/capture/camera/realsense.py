@@ -30,7 +30,7 @@ _STILL_SILENT = "The camera does not respond, even after a reset; unplug it and 
 
 
 @failures_explained()
-def open_camera(camera: Camera, cleanups: ExitStack) -> "RealSenseStream":
+def open_camera(camera: Camera, cleanups: ExitStack) -> RealSenseStream:
     """A stream that has delivered a frame. A camera that does not respond is reset, once."""
     context = offline_context()
     if not (device := _find(context, camera)):

@@ -146,7 +146,7 @@ def record_scene(
             while not recorder.ended:
                 if status := recorder.poll(0.1):
                     progress(_stage(status), status.recorded, frames)
-        except (KeyboardInterrupt, Cancelled):
+        except KeyboardInterrupt, Cancelled:
             recorder.stop()
             while not recorder.ended:
                 recorder.poll(0.1)

@@ -30,7 +30,7 @@ _LATEX = {
 }
 
 
-def template(name: str) -> "jinja2.Template":
+def template(name: str) -> jinja2.Template:
     """One of resources/templates. In HTML, every value is escaped."""
     import jinja2  # slow to import, and most scoring needs no template
 

@@ -129,7 +129,7 @@ class Patches(Rows):
         return np.einsum("nji,nj->ni", keyframes.rotations[self.frames], np.column_stack([self.slants, along_z]))
 
     def match(
-        self, view: "View", rows: np.ndarray, points: Points, guesses: np.ndarray, learning: bool = False
+        self, view: View, rows: np.ndarray, points: Points, guesses: np.ndarray, learning: bool = False
     ) -> Matches:
         """Look for the patches `rows` within a few pixels of `guesses`. With `learning`, refine their slants."""
         linear, perspective, parallax = self._warps(view, rows, points)
@@ -160,7 +160,7 @@ class Patches(Rows):
         sigmas = np.sqrt(variances * spread + _LEAST_SIGMA**2 * 4**levels)
         return Matches(results[:, :2], sigmas, results[:, 5] > _LEAST_QUADRANT_CORRELATION, results[:, 3], sought)
 
-    def _warps(self, view: "View", rows: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _warps(self, view: View, rows: np.ndarray, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each plane's homography about its centre, as linear (n, 2, 2) and perspective (n, 2) parts.
 
         Also (n, 2): a change of slant adds its outer product with this to the linear part.

@@ -122,7 +122,7 @@ class Drilldown(QWidget):
         names = list(dict.fromkeys(filter(None, (self._run, self.beside.currentData(), SENSOR))))
         runs = [*frame.runs, frame.sensor][: min(len(names), 2)] if aspect == "depth" else frame.runs
 
-        def plot() -> "Plot":
+        def plot() -> Plot:
             from pumpire_studio.scoring.reports.figures import diagnosis_plots, pictures
 
             if aspect == "frames":

@@ -45,7 +45,7 @@ class FigureView(QWidget):
         self.setAccessibleName(name)
         self.say("")
 
-    def show_plot(self, make: "Callable[[], Plot]") -> None:
+    def show_plot(self, make: Callable[[], Plot]) -> None:
         self._make = make
         self._redraw()
 
@@ -73,7 +73,7 @@ class FigureView(QWidget):
         ratio, theme = self.devicePixelRatio(), colours()
         size, dpi = (round(self.width() * ratio), round(self.height() * ratio)), self._dpi * ratio
 
-        def draw(progress: Progress) -> "tuple[Plot, QImage]":
+        def draw(progress: Progress) -> tuple[Plot, QImage]:
             from pumpire_studio.scoring.reports.figures.canvas import Ink, pixels
 
             plot = make()
@@ -83,7 +83,7 @@ class FigureView(QWidget):
 
         self._drawing.request(draw)
 
-    def _display(self, plot: "Plot | None", content: QImage | str) -> None:
+    def _display(self, plot: Plot | None, content: QImage | str) -> None:
         self.plot, self.content = plot, content
         self.caption.setText(plot.caption if plot else "")
         self.save_button.setEnabled(plot is not None)

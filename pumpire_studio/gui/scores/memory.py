@@ -30,7 +30,7 @@ def score_remembered(release: Path, runs: list[Path], progress: Progress) -> tup
     """A run that has moved or gone stale since is left out, with a sentence, and keeps no other from being scored."""
     try:
         return score_release(release, runs, progress=progress), []
-    except (PumpireError, OSError):
+    except PumpireError, OSError:
         if not runs:
             raise
     board, faults = score_release(release, progress=progress), []

@@ -49,7 +49,7 @@ class PlotsPane(QWidget):
         if not (board := self._unlisted):
             return
 
-        def listed(progress: Progress) -> "list[Plot]":
+        def listed(progress: Progress) -> list[Plot]:
             from pumpire_studio.scoring.reports.figures.catalogue import score_plots
 
             return score_plots(board)
@@ -57,7 +57,7 @@ class PlotsPane(QWidget):
         self._unlisted = None
         self._listing.request(listed)
 
-    def _show_titles(self, plots: "list[Plot]") -> None:
+    def _show_titles(self, plots: list[Plot]) -> None:
         before = self._plots[self.titles.currentRow()].title if self._plots else None
         self._plots, titles = plots, [plot.title for plot in plots]
         self.titles.clear()

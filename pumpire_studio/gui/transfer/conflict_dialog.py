@@ -113,7 +113,7 @@ class ConflictDialog(QDialog):
                     crop.setText("The frame was dropped" if position else "No position")
                     return
                 picture = magnified(scene.recording, frame, position, half_width, _CROP_SIDE)
-        except (PumpireError, OSError):
+        except PumpireError, OSError:
             crop.setText("The frame cannot be read")
             return
         with QPainter(picture) as painter:

@@ -115,7 +115,7 @@ class WorkspaceCommands(QObject):
             open_once(dialog)
 
     @cached_property
-    def scores(self) -> "ScoresPage":
+    def scores(self) -> ScoresPage:
         from pumpire_studio.gui.scores.page import ScoresPage
 
         page = ScoresPage(self._window)

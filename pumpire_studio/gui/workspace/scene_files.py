@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from platformdirs import user_data_path
 from PySide6.QtCore import QFile, QObject
@@ -23,8 +22,6 @@ from pumpire_studio.review.overview import format_size, read_summary
 from pumpire_studio.scenes.housekeeping import check_rename, drop_damaged_frames, rename_scene
 from pumpire_studio.scenes.recording import FRAMES_FILE
 from pumpire_studio.scenes.scene import conflict_copies
-
-Result = TypeVar("Result")
 
 _DROP = "Drop unchosen frames"
 _ONLY_APPROVED = "Frames are dropped only from approved scenes that still have some, and are not flagged to look again."
@@ -101,7 +98,7 @@ class SceneFiles(QObject):
         drop = partial(self._rewrite, partial(drop_damaged_frames, folder), lambda _: None)
         confirm(self._window, "Damaged frames", question, "Delete the damaged frames", drop)
 
-    def _rewrite(self, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+    def _rewrite[Result](self, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
         if self._workspace.let_go():
             run_with_dialog(self._window, "Dropping frames", work, done).ended.connect(self._workspace.take_up)
 

@@ -80,7 +80,7 @@ class SceneDiagnosis(Record):
         is_swap_whole = swapped is None or list(map(len, swapped)) == predictions_by_pair
         return is_swap_whole and set(map(len, columns)) <= set(predictions_by_pair)
 
-    def without_landmarks(self) -> "SceneDiagnosis":
+    def without_landmarks(self) -> SceneDiagnosis:
         return SceneDiagnosis(
             bias=self.bias,
             focal_ratio=self.focal_ratio,

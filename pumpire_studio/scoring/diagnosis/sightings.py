@@ -34,7 +34,7 @@ class Sightings:
     """Of those chords."""
 
     @classmethod
-    def of(cls, landmarks: Landmarks, frames: list[int]) -> "Sightings":
+    def of(cls, landmarks: Landmarks, frames: list[int]) -> Sightings:
         """`frames` has the frame of each prediction."""
         seen = landmarks.seen[frames]
         count, cells = seen.shape[1], np.flatnonzero(seen)

@@ -88,7 +88,7 @@ class Scoreboard(Standings):
         ]
         return [*self.release_warnings, *filter(None, map(self._coverage_warning, self.runs)), *underived]
 
-    def without(self, names: Collection[str]) -> "Scoreboard":
+    def without(self, names: Collection[str]) -> Scoreboard:
         runs = tuple(run for run in self.results.runs if run.is_sensor or run.name not in names)
         folders = self.folders._replace(runs={run: path for run, path in self.folders.runs.items() if run not in names})
         return Scoreboard(self.results.but(runs=runs), folders, self.seed, self.release_warnings)

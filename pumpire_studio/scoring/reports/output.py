@@ -80,7 +80,9 @@ def _terminal(table: Table) -> str:
         return cell + space if column < table.text_columns else space + cell
 
     notes = map(printable, table.notes)
-    return "\n".join([printable(table.title), *("  ".join(map(padded, range(len(row)), row)) for row in grid), *notes])
+    return "\n".join(
+        [printable(table.title), *("  ".join(map(padded, range(len(row)), row, strict=True)) for row in grid), *notes]
+    )
 
 
 def _markdown(table: Table) -> str:

@@ -74,7 +74,7 @@ class StoredArray:
     member: _Member
     data_offset: int
 
-    def reshape(self, shape: tuple[int, ...]) -> "StoredArray":
+    def reshape(self, shape: tuple[int, ...]) -> StoredArray:
         """Only for adding or removing axes of length 1."""
         return replace(self, shape=shape)
 
@@ -122,7 +122,7 @@ def is_compressed(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist())
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+    except zipfile.BadZipFile, ValueError, NotImplementedError:
         return False  # reading it will say what is wrong
 
 
@@ -144,5 +144,5 @@ def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
     stream, npy = io.BytesIO(header), np.lib.format
     try:
         return (npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0)(stream)
-    except (SyntaxError, TypeError, tokenize.TokenError):
+    except SyntaxError, TypeError, tokenize.TokenError:
         raise ValueError("an array's header is damaged") from None

@@ -46,7 +46,7 @@ class Stamp(NamedTuple):
         return " ".join((_MARK, *self)).encode()
 
     @classmethod
-    def decode(cls, comment: bytes) -> "Stamp | None":
+    def decode(cls, comment: bytes) -> Stamp | None:
         mark, *parts = comment.decode(errors="replace").split(" ")
         return cls(*parts) if mark == _MARK and len(parts) == len(cls._fields) else None
 

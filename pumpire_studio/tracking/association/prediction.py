@@ -95,7 +95,7 @@ class Predictor:
         self._numbers, self._stretches = motion.numbers.tolist(), motion.stretches.tolist()
         self._focal, self._centre = np.array([camera.fx, camera.fy]), np.array([camera.cx, camera.cy])
         self.start, self.restart, self.updated = cache(self._start), cache(self._restart), cache(self._updated)
-        self._made = cache(lambda state, direction: (self._forecasts(state, direction), {}))
+        self._made = cache(lambda state, direction: (self._forecasts(state, direction), dict[int, Forecast]()))
         self._matches = cache(lambda step: (flow := motion.flows[step])[np.isfinite(flow[:, 0, 0])].astype(float))
 
     def forecast(self, state: State, frame: int) -> Forecast:

@@ -59,7 +59,7 @@ def _unseen(path: Path, frame: int, neighbours: list[Detection]) -> Verdict:
     gate, like = forecast.gate, forecast.origin.like
     inside = np.clip(gate.position, 0, path.size - 1)
     if path.is_vague(gate):
-        may_show = gate.sigmas(inside) < p.GATE / 2
+        may_show = bool(gate.sigmas(inside) < p.GATE / 2)
     elif found := tracklets.detect(gate, like):
         return Verdict(found[0], found[0].flaw or Doubt.CHANGED)
     else:

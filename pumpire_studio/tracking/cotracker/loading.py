@@ -43,7 +43,7 @@ def load_network(code: Path, weights: Path, name: str) -> torch.nn.Module:
             ) from None
     try:
         network.load_state_dict(state.get("model", state))
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         raise PumpireError(f"{name} holds another network's weights; CoTracker3 needs scaled_offline.pth.") from None
     return network.eval()
 

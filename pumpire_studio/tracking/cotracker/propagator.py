@@ -49,7 +49,7 @@ class CoTracker3:
         return {sticker: {frame: _best(by_anchor, frame) for frame in frames} for sticker, by_anchor in tracks.items()}
 
     def _track(
-        self, network: "Network", frames: Sequence[int], anchors: Anchors, progress: Progress
+        self, network: Network, frames: Sequence[int], anchors: Anchors, progress: Progress
     ) -> dict[str, dict[int, dict[int, Proposal]]]:
         """By sticker, anchor and frame. All anchors go through the network together."""
         from pumpire_studio.tracking.cotracker.network import REFINEMENTS
@@ -82,7 +82,7 @@ class CoTracker3:
             tracks.setdefault(sticker, {})[anchor] = {frame: Proposal((u, v), seen) for frame, (u, v), seen in rows}
         return tracks
 
-    def _encode(self, frames: Sequence[int], device: str, progress: Progress) -> "Network":
+    def _encode(self, frames: Sequence[int], device: str, progress: Progress) -> Network:
         network = _load(weights_path(), weights_path().stat().st_mtime_ns, device)
         # Features that other weights made are of no use.
         kept = frames if network is self._network else ()
@@ -93,7 +93,7 @@ class CoTracker3:
 
 
 @lru_cache(maxsize=1)
-def _load(weights: Path, modified: int, device: str) -> "Network":
+def _load(weights: Path, modified: int, device: str) -> Network:
     """One network serves every scene, until its file changes."""
     import torch
 

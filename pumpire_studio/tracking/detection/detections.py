@@ -49,7 +49,7 @@ class Detection:
         """A distance in the sticker's own plane, which no tilt changes."""
         return math.hypot(*np.linalg.solve(self.axes, position - self.position))
 
-    def coincides(self, other: "Detection") -> bool:
+    def coincides(self, other: Detection) -> bool:
         return distance(self.position, other.position) < max(2, 0.6 * radii(self.axes)[1])
 
 
@@ -69,7 +69,7 @@ class Gate(NamedTuple):
         return GATE * np.sqrt(self.covariance.diagonal())
 
     @property
-    def widened(self) -> "Gate":
+    def widened(self) -> Gate:
         """As far as a jolt might throw the target."""
         return self._replace(covariance=JOLT**2 * self.covariance)
 

@@ -56,9 +56,8 @@ class Window:
     def of_frame(cls, recording: Recording, frame: int, centre: np.ndarray, reach: float, grey: bool = False) -> Self:
         half = math.ceil(reach)
         left, top = round(centre[0]) - half, round(centre[1]) - half
-        pixels = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if grey else cleaned(pixels, recording)
-        return cls(pixels, np.array([left, top]))
+        crop = recording.color_crop(frame, left, top, 2 * half + 1, 2 * half + 1).astype(np.float32)
+        return cls(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) if grey else cleaned(crop, recording), np.array([left, top]))
 
     def sample(self, points: np.ndarray) -> np.ndarray:
         """Colours (m, n, 3) at points (m, n, 2)."""

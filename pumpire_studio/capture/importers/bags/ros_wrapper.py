@@ -37,7 +37,7 @@ def damage_reported(path: Path) -> Iterator[None]:
     """`rosbags` lets through whatever its parsers and decompressors raise on a damaged file."""
     try:
         yield
-    except (PumpireError, PermissionError):
+    except PumpireError, PermissionError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split()).removesuffix(".")[:200] or type(error).__name__
@@ -56,7 +56,7 @@ class _Topics:
     depth: str
 
     @classmethod
-    def among(cls, names: list[str], path: Path) -> "_Topics":
+    def among(cls, names: list[str], path: Path) -> _Topics:
         found = f"its topics are {', '.join(names[:12]) or 'all empty'}{', ...' * (len(names) > 12)}"
         if not (colors := [match for name in names if (match := _COLOR_TOPIC.fullmatch(name))]):
             raise PumpireError(f"{path} holds no colour frames under color/image_raw; {found}.")

@@ -48,7 +48,7 @@ class Entry:
     def numeric(self) -> list[float] | None:
         try:
             numbers = np.array(self.value, float).ravel()
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             return None
         return numbers.tolist() if np.isfinite(numbers).all() else None
 

@@ -80,7 +80,7 @@ def _arrays(path: Path) -> Any:
         with path.open("rb") as file:
             loaded = np.load(file)
             return loaded if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (ValueError, EOFError, zipfile.BadZipFile):
+    except ValueError, EOFError, zipfile.BadZipFile:
         raise PumpireError(f"{path} is damaged, or holds Python objects in place of plain arrays.") from None
 
 

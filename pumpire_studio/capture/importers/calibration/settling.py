@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from pumpire_studio.scenes.recording import Device, RecordingInfo
 
 Channels = Literal["rgb", "bgr"]
 Question = Literal["intrinsics", "depth_scale", "channels", "aligned", "depth_camera"]
-Value = TypeVar("Value")
 
 _OPTIONS: dict[Question, str] = {
     "intrinsics": "--intrinsics FILE (JSON or YAML with fx, fy, cx and cy, or a 3×3 matrix)",
@@ -127,7 +126,7 @@ class Calibration:
     def said_to_be_aligned(self) -> bool | None:
         return self._first(said_to_be_aligned)
 
-    def _first(self, read: Callable[[list[Entry]], Value | None]) -> Value | None:
+    def _first[Value](self, read: Callable[[list[Entry]], Value | None]) -> Value | None:
         given = read(self._given)
         return read(self._own) if given is None else given
 

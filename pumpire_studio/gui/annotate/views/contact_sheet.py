@@ -53,7 +53,7 @@ class _Grid:
     pitch: int
 
     @classmethod
-    def best(cls, frames: int, stickers: int, width: int, height: int, zoom: float) -> "_Grid":
+    def best(cls, frames: int, stickers: int, width: int, height: int, zoom: float) -> _Grid:
         """The largest tiles that fit, times `zoom`. Runs start on rows of their own where that costs little."""
 
         def laid_out(columns: int, aligned: bool, height: float) -> _Grid:
