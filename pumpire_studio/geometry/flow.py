@@ -76,6 +76,8 @@ class FlowImage:
 
     def tolerances(self, pixels: np.ndarray) -> np.ndarray:
         """The mismatch, in grey levels, that each one's window can bear; 0 for one that holds only an edge."""
+        if min(self.pixels.shape) < _WINDOW:
+            return np.zeros(len(pixels))
         places = (pixels + 0.5) / self.shrink - 0.5
         corners = (np.rint(places).astype(int) - _WINDOW // 2).clip(0, np.subtract(self.pixels.shape[::-1], _WINDOW))
         windows = sliding_window_view(self.pixels, (_WINDOW, _WINDOW))[corners[:, 1], corners[:, 0]].astype(np.float32)

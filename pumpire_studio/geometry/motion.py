@@ -81,9 +81,10 @@ def _measure(recording: Recording, progress: Progress) -> CameraMotion:
 
         def view(place: int) -> tuple[Observations, np.ndarray]:
             progress("Following the camera", place, len(numbers))
+            corners = steps[place].result().corners  # first, since the steps after a failed one do not say why
             first, last = max(place - 1, 0), min(place + 1, len(numbers) - 1)
             turn = np.sum([step.result().turn for step in steps[first + 1 : last + 1]], axis=0)
-            return steps[place].result().corners, turn / (numbers[last] - numbers[first])
+            return corners, turn / (numbers[last] - numbers[first])
 
         start = 0
         while start < len(numbers) - 1:

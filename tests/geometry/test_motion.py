@@ -4,8 +4,9 @@ import pytest
 from pumpire_studio.core.camera import Intrinsics
 from pumpire_studio.geometry.motion import camera_motion
 from pumpire_studio.geometry.reconstruction import reconstruct
-from pumpire_studio.scenes.recording import Device, Frame, RecordingInfo
+from pumpire_studio.scenes.recording import DamagedFrames, Device, Frame, RecordingInfo
 from pumpire_studio.scenes.scene import Scene, create_scene
+from tests.support import damage, wall_scene
 
 
 @pytest.mark.parametrize("brightest", [12, 256])
@@ -17,3 +18,10 @@ def test_pure_noise_gives_no_pose_and_no_landmark(tmp_path, brightest):
     with Scene(tmp_path / "capped") as scene:
         assert (camera_motion(scene.recording).stretches == -1).all()
         assert not reconstruct(scene.recording).is_sound
+
+
+@pytest.mark.parametrize("frame", [0, 5, 11])
+def test_a_damaged_frame_is_named_wherever_it_lies(tmp_path, frame):
+    damage(folder := wall_scene(tmp_path / "wall"), frame)
+    with Scene(folder) as scene, pytest.raises(DamagedFrames, match=f"frame {frame};"):
+        camera_motion(scene.recording)

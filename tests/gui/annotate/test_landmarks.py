@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtTest import QTest
 from scipy.spatial.transform import Rotation
 
-from pumpire_studio.core.camera import back_project
+from pumpire_studio.core.camera import back_project, nearest_pixel
 from pumpire_studio.core.masks import Region
 from pumpire_studio.gui.annotate.landmarks.map_view import plan_axes
 from pumpire_studio.review.actions import set_scene
@@ -37,8 +37,8 @@ def test_two_landmarks_are_measured_in_the_frame_and_from_above(drive, tmp_path)
     pixels = found.pixels[0][ends := [np.nanargmin(found.pixels[0, :, 0]), np.nanargmax(found.pixels[0, :, 1])]]
     for pixel in pixels:
         user.click(pixel)
-    sensed = back_project(pixels, [recording.depth_at(0, pixel) for pixel in pixels], recording.intrinsics.matrix)
-    assert (in_frame := measured_cm(user)) == pytest.approx(100 * np.linalg.norm(sensed[0] - sensed[1]), rel=0.03)
+    true = back_project(pixels, clip.exact_depth(0)[*nearest_pixel(pixels).T[::-1]], recording.intrinsics.matrix)
+    assert (in_frame := measured_cm(user)) == pytest.approx(100 * np.linalg.norm(true[0] - true[1]), rel=0.02)
     assert stored(folder).labels == labelled.labels
 
     user.press("Shift+V")
