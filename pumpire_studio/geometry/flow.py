@@ -18,9 +18,6 @@ _LARGEST_SLIP = 1.5  # working pixels: the shift along a window's weakest direct
 _LARGEST_MISMATCH = 0.5  # of a window's contrast; two windows of pure noise differ by more
 _LEAST_ROUNDNESS = 0.1  # the weakest direction's share of a corner's gradients, without which it slides along an edge
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
-_EXPECTED_ERROR = 1.5  # working pixels, of a guess
-_WORTH_A_PYRAMID = 0.06  # the share of the corners that were not close to their guess
-_SLIGHT_WARP = 0.02  # moves a window's corner by a tenth of a pixel
 _RENEWAL_SURVIVORS, _RENEWAL_TRAVEL = 0.85, 16  # a share of the corners, and working pixels
 _READ_AHEAD = 3
 SIGMA = 0.25
@@ -52,16 +49,15 @@ class FlowImage:
         if len(starts) < 3:
             return ends
         starts, guesses = (((pixels + 0.5) / self.shrink - 0.5).astype(np.float32) for pixels in (starts, guesses))
-        before, warp = self.pixels, fit_affine(starts, guesses)
-        if np.abs(warp[:, :2] - np.eye(2)).max() > _SLIGHT_WARP:
-            before = cv2.warpAffine(before, warp, before.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-            starts = cv2.transform(starts[None], warp)[0]
+        # However slight the turn: on the rim of something round, a window that does not turn with it creeps along.
+        warp = fit_affine(starts, guesses)
+        before = cv2.warpAffine(self.pixels, warp, self.pixels.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        starts = cv2.transform(starts[None], warp)[0]
         # Close to the guess first: among tiles, a coarse level can carry a corner off to its neighbour.
-        for levels, fewest in ((0, 0), (3, _WORTH_A_PYRAMID * len(ends))):
-            if len(rows := np.flatnonzero(np.isnan(ends[:, 0]) & (tolerances > 0))) > fewest:
+        for levels in (0, 3):
+            if len(rows := np.flatnonzero(np.isnan(ends[:, 0]) & (tolerances > 0))):
                 found, mismatches = _lucas_kanade(before, after.pixels, starts[rows], guesses[rows], levels)
-                is_expected = np.hypot(*(found - guesses[rows]).T) < _EXPECTED_ERROR
-                alike = mismatches < tolerances[rows] * np.where(is_expected | (levels > 0), 1, 0.5)
+                alike = mismatches < tolerances[rows] * (1 if levels else 0.5)
                 ends[rows[alike]] = found[alike]
         return (ends + 0.5) * self.shrink - 0.5
 
