@@ -50,6 +50,14 @@ def test_two_clicks_the_length_and_two_keys_approve_a_fresh_scene(drive, tmp_pat
     assert worst_error(saved, clip) < 0.5
 
 
+def test_l_is_not_typed_into_a_tape_field_that_has_the_focus_already(drive, tmp_path):
+    user = drive(folder := labelled_scene(tmp_path / "s", length_m=None, approved=False))
+    user.press("L", "L")
+    user.type("500 millimetres")
+    user.press("Return")
+    assert stored(folder).pairs[0].length_m == 0.5
+
+
 def test_one_click_repairs_a_wrong_stretch_and_one_undo_takes_it_all_back(drive, tmp_path):
     clip = simulated_scene(tmp_path / "desk")
     track_scene(tmp_path / "desk", 0, {name: true.position for name, true in clip.truth(0).items()})

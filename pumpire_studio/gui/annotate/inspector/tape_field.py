@@ -57,11 +57,12 @@ class TapeField(QWidget):
         if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
             self.commit()
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            # The field would swallow these. With nothing typed, undo is meant for the click that led here.
-            windows_keys = "EKU" if self.text.isModified() else "EKUYZ"
-            return bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier) and event.key() in map(
-                ord, windows_keys
-            )
+            # The field would swallow these. With nothing typed, undo is meant for the click that led here, and L is
+            # pressed by someone who has not seen that the field has the focus already.
+            is_typed = self.text.isModified()
+            if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+                return event.key() in map(ord, "EKU" if is_typed else "EKUYZ")
+            return event.key() == Qt.Key.Key_L and not is_typed
         return False
 
     def discard(self) -> None:
