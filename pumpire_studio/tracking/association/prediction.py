@@ -77,8 +77,7 @@ class Forecast:
 
     @cached_property
     def gate(self) -> Gate:
-        """The tightest."""
-        return min(self.gates.values(), key=lambda gate: gate.spread)
+        return _tightest(self.gates)
 
     def density(self, position: np.ndarray) -> float:
         """Per square pixel. A model's weight is its precision."""
@@ -173,7 +172,7 @@ class Predictor:
                 models[_FLOW] = mean, flow_sigma**2 + p.DRIFT[_FLOW] ** 2 * float(slip @ slip)
             if parallax := self._parallax(state, start, place):
                 models[_RIGID] = parallax.position, p.POSE_ERROR_PX**2 * (steps > 1)
-            axes = (parallax.warp if parallax else warp) @ state.axes
+            axes = warp @ state.axes
             slack, gates = min(p.SIZE_SLACK + p.SIZE_DRIFT * (steps - 1), p.MOST_SLACK), {}
             for model, (mean, variance) in models.items():
                 growth = steps ** p.WANDERING[model] * (1 + (p.DRIFT[model] * (steps - 1)) ** 2 / steps)
@@ -182,6 +181,9 @@ class Predictor:
                 if parallax and model == _RIGID:
                     covariance += state.inverse_depth[1] * parallax.shift[:, None] * parallax.shift
                 gates[model] = Gate(self._numbers[place], mean, covariance, axes, slack)
+            # Poses tell a change of size best, unless they are so wrong that they rule out the likeliest place.
+            if parallax and gates[_RIGID].sigmas(_tightest(gates).position) < 2 * p.GATE:
+                gates = {model: gate._replace(axes=parallax.warp @ state.axes) for model, gate in gates.items()}
             yield Forecast(state, direction * steps, gates, carried, parallax)
 
     def _flow(self, place: int, direction: int, position: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
@@ -221,6 +223,10 @@ class Predictor:
         warp = _similarity(rotation[0, 0] + rotation[1, 1], rotation[1, 0] - rotation[0, 1], 1 / recession)
         turn = mean * math.hypot(*translation[:2].tolist())
         return _Parallax(self._focal * seen + self._centre, warp, shift, recession, turn)
+
+
+def _tightest(gates: dict[int, Gate]) -> Gate:
+    return min(gates.values(), key=lambda gate: gate.spread)
 
 
 def _similarity(cos: float, sin: float, zoom: float) -> np.ndarray:

@@ -40,6 +40,14 @@ def test_a_sliver_does_not_become_the_expected_outline():
     assert radii(predictor().filtered(slivers).axes)[1] > 5
 
 
+def test_a_wild_pose_does_not_change_the_expected_size():
+    misled = predictor(wall_m=1)
+    misled.motion.poses[12, :3, 3] += (0.5, 0, -0.7)
+    gate = gate_after(misled, list(map(disc, range(12))), 1)
+    assert distance(gate.position, disc(12).position) < 1
+    assert radii(gate.axes)[0] == pytest.approx(6, rel=0.05)
+
+
 def test_only_a_point_that_stays_put_is_static():
     (views,) = predictor().views(list(map(disc, range(FRAMES))))
     assert views.is_static and views.depths[20] == pytest.approx(POINT[2] + 0.1, abs=0.01)
