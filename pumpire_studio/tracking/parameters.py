@@ -104,3 +104,5 @@ SHEET_SLANT = 0.3
 """How far from round a sticker usually is in the views that face it best."""
 SHEET_LEAST_SEEN = 0.08
 """The share of the take through which a disc must be followed."""
+SHEET_LEAST_STILL = 0.3
+"""The share of its views in which the poses must show it to stay put."""

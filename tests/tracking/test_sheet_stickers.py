@@ -1,5 +1,7 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -10,6 +12,8 @@ from pumpire_studio.scenes.scene import Scene, create_scene
 from pumpire_studio.simulation.simulator import SimulatedClip
 from pumpire_studio.tracking.detection.sheet_discs import sheet_discs
 from pumpire_studio.tracking.scene_tracker import SceneTracker
+from pumpire_studio.tracking.sheet_stickers import _sizes_in_space
+from tests.tracking.association.support import CAMERA, FRAMES, disc, predictor
 from tests.tracking.support import WHITE, backdrop, error, paint, painted_scene
 
 RED, BLUE = SHEET_INKS.values()
@@ -58,6 +62,15 @@ def test_a_ragged_berry_of_the_same_size_and_colour_is_passed_over(tmp_path):
     lobes = [((150 + 2.2 * np.cos(turn), 60 + 2.2 * np.sin(turn)), 4.3, RED) for turn in np.arange(3) * 2 * np.pi / 3]
     labels = found_in(tmp_path, PAIR + lobes, 500)
     assert error(labels[3]["A"], (106, 120)) < 0.2
+
+
+def test_poses_that_drift_through_the_take_do_not_make_a_sticker_move():
+    drifting, detections = predictor(), list(map(disc, range(FRAMES)))
+    for frame, pose in enumerate(drifting.motion.poses):
+        pose[:3] = cv2.Rodrigues(np.array([0.002 * frame, 0, 0]))[0] @ pose[:3]
+    assert not drifting.views(detections)[0].is_static
+    tracklets = SimpleNamespace(predictor=drifting, recording=SimpleNamespace(numbers=range(FRAMES), intrinsics=CAMERA))
+    assert _sizes_in_space(tracklets, detections) == {0: pytest.approx(0.011, rel=0.1)}
 
 
 @pytest.mark.slow
