@@ -96,6 +96,8 @@ SHEET_PLAUSIBLE = 4.0
 """A disc that costs more is no sticker."""
 SHEET_ROUGHNESS_PX, SHEET_ROUGHNESS_SHARE, SHEET_ROUGHNESS_SIGMA = 0.06, 0.004, 0.5
 """A printed disc's usual roughness, with a share of its radius, and the spread of the logarithm above that."""
+SHEET_SATURATION, SHEET_SATURATION_SIGMA, SHEET_HUE_SIGMA_DEG = 0.8, 0.1, 15
+"""How vivid the inks usually look, and how far printers and white balance move them."""
 SHEET_SIZE_SIGMA, SHEET_RADIUS_SIGMA_PX = 0.06, 0.3
 """The errors of a measured diameter: a share, from the printer and the sensor, and what blur adds to the radius."""
 SHEET_SIZE_TOLERANCE = 0.2

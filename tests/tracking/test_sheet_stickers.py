@@ -64,6 +64,16 @@ def test_a_ragged_berry_of_the_same_size_and_colour_is_passed_over(tmp_path):
     assert error(labels[3]["A"], (106, 120)) < 0.2
 
 
+def test_a_paler_disc_of_another_hue_and_nearly_the_same_size_is_passed_over(tmp_path):
+    labels = found_in(tmp_path, [*PAIR, ((150, 60), 5.1, (190, 115, 66))], 500)
+    assert error(labels[3]["A"], (106, 120)) < 0.2
+
+
+def test_pale_stickers_are_found_where_nothing_else_could_be_meant(tmp_path):
+    labels = found_in(tmp_path, [((100, 120), 6, (205, 75, 70)), ((200, 130), 6, (62, 95, 185))], 500)
+    assert max(error(labels[3]["A"], (106, 120)), error(labels[3]["B"], (206, 130))) < 0.2
+
+
 def test_poses_that_drift_through_the_take_do_not_make_a_sticker_move():
     drifting, detections = predictor(), list(map(disc, range(FRAMES)))
     for frame, pose in enumerate(drifting.motion.poses):

@@ -72,7 +72,12 @@ def _islands(lead: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(centre, axes) for _, centre, axes in sorted(ranked, key=lambda island: -island[0])]
 
 
-def _is_ink(colours: np.ndarray, ink: tuple[int, int, int]) -> np.ndarray:
+def off_ink(colours: np.ndarray, ink: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each of (n, 3): how many degrees its hue is from the ink's, its saturation, and its value."""
     hues, saturations, values = cv2.cvtColor(np.array([[ink, *colours]], np.float32), cv2.COLOR_RGB2HSV)[0].T
-    is_vivid = (saturations > _LEAST_SATURATION) & (values > 2 * _DARK)
-    return (is_vivid & (np.abs((hues - hues[0] + 180) % 360 - 180) < _HUE_TOLERANCE_DEG))[1:]
+    return np.abs((hues[1:] - hues[0] + 180) % 360 - 180), saturations[1:], values[1:]
+
+
+def _is_ink(colours: np.ndarray, ink: tuple[int, int, int]) -> np.ndarray:
+    hue_errors, saturations, values = off_ink(colours, ink)
+    return (saturations > _LEAST_SATURATION) & (values > 2 * _DARK) & (hue_errors < _HUE_TOLERANCE_DEG)
