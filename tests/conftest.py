@@ -21,6 +21,11 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="skip the tests marked slow")
 
 
+def pytest_collection_modifyitems(items):
+    """The manual's examples take longest, and at the end they would leave the other workers idle."""
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
+
+
 def pytest_runtest_setup(item):
     if item.config.getoption("quick") and item.get_closest_marker("slow"):
         pytest.skip("slow")

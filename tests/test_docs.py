@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from pumpire_studio import export_release
+from pumpire_studio import export_release, make_demo
 from pumpire_studio.release.format import Manifest, SceneRecord
 from pumpire_studio.scoring.runs.format import RunDocument
 from pumpire_studio.simulation.simulator import SimulatedClip
@@ -27,10 +28,19 @@ def runnable_blocks(page):
     return [block for block in blocks if block[1] in ("sh", "python") and not NEEDS_MORE.search(block[2])]
 
 
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """Made once for all the pages, whose own command then finds its scenes there."""
+    yield (folder := make_demo(tmp_path_factory.mktemp("demo")))
+    shutil.rmtree(folder)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable_blocks(page)], ids=lambda page: page.stem)
-def test_a_pages_examples_run(page, tmp_path):
+def test_a_pages_examples_run(page, tmp_path, request):
     blocks = runnable_blocks(page)
     code = "".join(text for _, _, text in blocks)
+    if "demo" in code:
+        shutil.copytree(request.getfixturevalue("demo"), tmp_path / "demo")
     if "RELEASE" in code:
         tracked_scene(tmp_path / "WORKSPACE" / "desk", SimulatedClip(frames=12, width=320, height=180))
         if "WORKSPACE" not in code:
